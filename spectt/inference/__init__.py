@@ -1,0 +1,1 @@
+"""Model bundles, temperatures, probabilities and flags."""

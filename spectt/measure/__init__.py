@@ -1,0 +1,1 @@
+"""Measurements that do not depend on any model."""

@@ -1,0 +1,1 @@
+"""Libraries, the simulator, fitting and evaluation."""
