@@ -75,7 +75,7 @@ class Spectrum:
         wavelength: ArrayLike,
         flux: ArrayLike,
         ivar: ArrayLike | None = None,
-        identity: Identity = Identity(),  # noqa: B008 (it is frozen)
+        identity: Identity = Identity(),
         resolving_power: float | None = None,
         assumptions: tuple[str, ...] = (),
         *,

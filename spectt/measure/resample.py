@@ -106,7 +106,7 @@ def resample(
 
 
 def smooth(values: np.ndarray, sigma: float) -> np.ndarray:
-    """Return ``values`` convolved with a Gaussian of ``sigma`` samples, with zeros past the ends."""
+    """Return ``values`` convolved with a Gaussian of ``sigma`` samples, zero past the ends."""
     if sigma < 0.2:
         return values
     reach = int(4 * sigma) + 1
