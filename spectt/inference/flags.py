@@ -34,7 +34,7 @@ def candidate_flags(
     p_thr = np.where(judged, threshold, np.nan).astype(np.float32)
     candidate = (p >= p_thr) & confirmed
     boundary = ctts_boundary(np.where(candidate, rows["Teff"], np.nan))
-    flags = {"p_thr": p_thr, "flag_TTS": np.where(judged, candidate, -1).astype(np.int8)}
+    flags: Rows = {"p_thr": p_thr, "flag_TTS": np.where(judged, candidate, -1).astype(np.int8)}
     for flag, column in (("flag_CTTS", halpha), ("flag_gCTTS", "gHa")):
         known = judged & ~(candidate & np.isnan(rows[column] + boundary))
         flags[flag] = np.where(known, rows[column] < boundary, -1).astype(np.int8)

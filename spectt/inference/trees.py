@@ -111,7 +111,7 @@ class Trees:
         return common[:, None] + varying
 
     @cached_property
-    def _packed(self) -> tuple[np.ndarray, ...]:
+    def _packed(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         missing = np.where(self.missing_left, self.left, self.right)
         links = np.stack([self.feature, self.left, self.right, missing], axis=1)
         # Rounding a threshold down keeps every decision on a float32 input.
@@ -120,7 +120,7 @@ class Trees:
         near = exact.astype(np.float32)
         threshold = np.where(near > exact, np.nextafter(near, np.float32(-np.inf)), near)
         value = self.value.astype(np.float64)
-        return self.roots.astype(np.int64), links.clip(-1).astype(np.int32), threshold, value
+        return self.roots.astype(np.int64), links.astype(np.int64), threshold, value
 
 
 @kernel
@@ -165,8 +165,8 @@ def _walk(
                 waiting -= 1
                 node = pending[waiting]
                 feature, limit, first = links[node, 0], threshold[node], node == top
-                left = _descend(links, threshold, ranges, row, np.int64(links[node, 1]))
-                right = _descend(links, threshold, ranges, row, np.int64(links[node, 2]))
+                left = _descend(links, threshold, ranges, row, links[node, 1])
+                right = _descend(links, threshold, ranges, row, links[node, 2])
                 this, to_left, to_right = np.float32(node), np.float32(left), np.float32(right)
                 on_left, on_right = np.float32(value[left]), np.float32(value[right])
                 for draw in range(draws.shape[2]):

@@ -110,7 +110,8 @@ def fit_gaussian(
     middle, width = best[:, 0], np.exp(best[:, 1])
     shape = _gaussians(pixels, middle, width) * root
     depth = (shape * signal).sum(axis=1) / (shape * shape).sum(axis=1)
-    draws = _fit_draws(signal, root, _within_reach(box, best, depth[:, None] * shape))
+    near = _within_reach(box, best, depth[:, None] * shape, signal)
+    draws = _fit_draws(signal, root, _nodes(near, box))
 
     per_area = math.sqrt(2 * math.pi) * PIXEL_WIDTH * bounds.wavelength
     scatter = draws.std(axis=1)
@@ -128,24 +129,45 @@ def _gaussians(pixels: int, centre: np.ndarray, sigma: np.ndarray) -> np.ndarray
     return np.exp(-0.5 * np.minimum(squares, 100))  # Underflow is slow.
 
 
-def _within_reach(box: np.ndarray, best: np.ndarray, model: np.ndarray) -> np.ndarray:
-    """Narrow the bounds to where draws can land, given the best model in units of the noise."""
+def _within_reach(
+    box: np.ndarray, best: np.ndarray, model: np.ndarray, signal: np.ndarray
+) -> np.ndarray:
+    """Narrow the bounds to where draws can land, given model and data in units of the noise."""
     sigma = np.exp(best[:, 1:])
     offset = (np.arange(model.shape[1]) - best[:, :1]) / sigma
     weight = model**2 + 1e-30
     slopes = np.stack([offset / sigma, offset**2], axis=1)
     # What a change of depth can mimic tells nothing about the centre or the width.
     slopes -= (np.vecdot(slopes, weight[:, None]) / weight.sum(axis=1)[:, None])[:, :, None]
-    reach = REACH / np.sqrt(np.vecdot(slopes**2, weight[:, None]))
+    information = np.vecdot(slopes**2, weight[:, None])
+    # A line that is no Gaussian, such as a core on wings, lies in a flatter valley of chi-square.
+    squares = offset**2
+    bends = np.stack([(squares - 1) / sigma**2, squares * (squares - 2)], axis=1)
+    curvature = information - np.vecdot(bends, (model * (signal - model))[:, None])
+    reach = REACH * np.sqrt(information) / np.clip(curvature, 0.1 * information, information)
     return np.clip(best[:, :, None] + reach[:, :, None] * (-1, 1), box[:, :, :1], box[:, :, 1:])
 
 
-def _fit_draws(signal: np.ndarray, root: np.ndarray, box: np.ndarray) -> np.ndarray:
+def _nodes(near: np.ndarray, box: np.ndarray) -> np.ndarray:
+    """Return the (spectrum, profile, 2) centres and log sigmas of the bank.
+
+    A last row spans all widths, for draws in which a rival wins: a narrow core over broad wings.
+    """
+    across, up = np.arange(CENTRES) / (CENTRES - 1), np.arange(WIDTHS) / (WIDTHS - 1)
+    nodes = np.empty((len(box), CENTRES + 1, WIDTHS, 2))
+    nodes[:, :-1, :, 0] = (near[:, 0, :1] + np.diff(near[:, 0]) * across)[:, :, None]
+    nodes[:, :-1, :, 1] = (near[:, 1, :1] + np.diff(near[:, 1]) * up)[:, None]
+    nodes[:, -1, :, 0] = (box[:, 0, :1] + box[:, 0, 1:]) / 2
+    nodes[:, -1, :, 1] = box[:, 1, :1] + np.diff(box[:, 1]) * up
+    return nodes.reshape(len(box), (CENTRES + 1) * WIDTHS, 2)
+
+
+def _fit_draws(signal: np.ndarray, root: np.ndarray, nodes: np.ndarray) -> np.ndarray:
     """Return (spectrum, draw) depth x sigma of the profile that fits each draw best."""
     count, pixels = signal.shape
-    bank = np.zeros((count, CENTRES * WIDTHS, pixels), np.float32)
-    significance, scale = np.empty((2, count, CENTRES * WIDTHS))
-    _fill_bank(signal, root, box, np.empty(pixels), bank, significance, scale)
+    bank = np.zeros((count, nodes.shape[1], pixels), np.float32)
+    significance, scale = np.empty((2, count, nodes.shape[1]))
+    _fill_bank(signal, root, nodes, np.empty(pixels), bank, significance, scale)
     noise = bank @ normal_draws(pixels, ERROR_DRAWS)
     strongest, areas = np.zeros((2, count, ERROR_DRAWS))
     _pick(significance, scale, noise, strongest, areas)
@@ -212,18 +234,16 @@ def _search(
 def _fill_bank(
     signal: np.ndarray,
     root: np.ndarray,
-    box: np.ndarray,
+    nodes: np.ndarray,
     scratch: np.ndarray,
     bank: np.ndarray,
     significance: np.ndarray,
     scale: np.ndarray,
 ) -> None:
-    """Fill the box with profiles of unit length; ``significance * scale`` is depth x sigma."""
+    """Write each node's profile at unit length; ``significance * scale`` is depth x sigma."""
     for row in range(signal.shape[0]):
-        left, low = box[row, 0, 0], box[row, 1, 0]
-        for node in range(CENTRES * WIDTHS):
-            centre = left + (box[row, 0, 1] - left) * (node // WIDTHS) / (CENTRES - 1)
-            log_sigma = low + (box[row, 1, 1] - low) * (node % WIDTHS) / (WIDTHS - 1)
+        for node in range(nodes.shape[1]):
+            centre, log_sigma = nodes[row, node, 0], nodes[row, node, 1]
             product, length, start, stop = _project(signal, root, row, centre, log_sigma, scratch)
             unit = 1 / math.sqrt(length)
             for pixel in range(start, stop):

@@ -91,11 +91,10 @@ class Indices:
         blue, feature, red = (self.flux.take(side, axis=1) for side in bands.T)
         ratio = feature / np.where(found, blue + share * (red - blue), 1)
         # Each index's slope with respect to its band means, up to a factor that cancels.
-        slopes = np.zeros((count, size, 3, size))
+        slopes = np.zeros((count, 3 * size, size))
         for side, slope in enumerate((ratio * (1 - share), -1.0, ratio * share)):
-            slopes[:, range(size), side, range(size)] = np.where(found, slope, 0)
-        slopes = slopes.reshape(count, 3 * size, size)
-        of_bands = self.covariance.take(layout.pair_of[np.ix_(bands.flat, bands.flat)], axis=1)
+            slopes[:, range(side, 3 * size, 3), range(size)] = np.where(found, slope, 0)
+        of_bands = self.covariance.take(layout.pair_of[bands.reshape(-1, 1), bands.ravel()], axis=1)
         covariance = slopes.transpose(0, 2, 1) @ of_bands @ slopes
         covariance[:, range(size), range(size)] += ~found
         spread = np.sqrt(covariance.diagonal(axis1=1, axis2=2))
