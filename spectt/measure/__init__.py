@@ -1,1 +1,5 @@
 """Measurements that do not depend on any model."""
+
+from spectt.measure.measurements import Measurements, measure
+
+__all__ = ["Measurements", "measure"]

@@ -1,0 +1,86 @@
+"""Whether a spectrum shows a star at all, and what in it should make a person look twice."""
+
+import numpy as np
+
+from spectt.columns import Caution
+from spectt.lines import LINES
+from spectt.measure.basis import FITTED
+from spectt.measure.continuum import BLOCK, BLOCK_WAVELENGTH, FIRST_RED, LAST_BLUE
+from spectt.measure.grid import PIXEL_VELOCITY, Stack, pixel
+from spectt.measure.line import cautions
+from spectt.measure.photosphere import Photosphere
+from spectt.measure.velocity import LEAST_SIGNIFICANCE
+
+LOW_SNR = 15.0
+#: The fewest usable pixels from which a temperature is estimated: about 1500 Å near H-alpha.
+LEAST_PIXELS = 900
+_LEAST_MATCH, _POOR_MATCH = 0.35, 0.6
+_LARGE_STEP = 0.13
+
+_ALL_PIXELS = float(FITTED.sum())
+_AIRGLOW = round(float(pixel(LINES["[O I] 5577"].wavelength))) + np.arange(-3, 4)
+_OH_FOREST = BLOCK_WAVELENGTH > 7700
+#: Weights on the log continuum that give its jump between the arms, less the slopes beside it.
+_ANCHORS = np.array([LAST_BLUE - 16, LAST_BLUE - 1, FIRST_RED + 1, FIRST_RED + 16])
+_SLOPE = (_ANCHORS[2] - _ANCHORS[1]) / 30
+_JUMP = np.array([_SLOPE, -1 - _SLOPE, 1 + _SLOPE, -_SLOPE])
+
+
+def shows_star(fit: Photosphere) -> np.ndarray:
+    """Return whether stellar lines are seen, without which there is no velocity."""
+    return np.asarray((fit.significance >= LEAST_SIGNIFICANCE) & (fit.match >= _LEAST_MATCH))
+
+
+def problems(stack: Stack, fit: Photosphere, snr: np.ndarray) -> np.ndarray:
+    """Return why each spectrum can have no temperature, or "" if it can."""
+    covered = np.count_nonzero(stack.ivar, axis=1)
+    lit = fit.block_pixels.sum(axis=1)
+    star = shows_star(fit)
+    causes = {
+        "no usable pixels between 3700 and 9100 Å": covered == 0,
+        "no light: the flux is zero or negative": (lit < 0.2 * covered) & ~star,
+        "too short: a temperature needs about 1500 Å of usable spectrum": lit < LEAST_PIXELS,
+        "too noisy: no stellar lines stand out": ~star & ~(snr > 8),
+        "not a normal star: no stellar template fits its lines": ~star,
+    }
+    failed = np.array([*causes.values(), np.ones(len(stack), bool)])
+    return np.array([*causes, ""], object)[failed.argmax(axis=0)]
+
+
+def _arm_step(fit: Photosphere) -> np.ndarray:
+    """Return the log of the flux jump between the arms, over a typical star's; 0 if unknown."""
+    basis = fit.basis
+    distance = np.square((fit.coefficients[:, None] - basis.coefficients) * basis.strengths)
+    typical = basis.log_continuum[distance.sum(axis=2).argmin(axis=1)][:, _ANCHORS]
+    level = fit.continuum[:, _ANCHORS * BLOCK + BLOCK // 2]
+    known = (level > 0).all(axis=1)
+    return np.asarray(((np.log(np.maximum(level, 1e-6)) - typical) * _JUMP).sum(axis=1) * known)
+
+
+def _sky_residuals(fit: Photosphere) -> np.ndarray:
+    where = np.arange(len(fit.flux))[:, None], _AIRGLOW - fit.offset[:, None]
+    miss = np.abs(fit.flux[where] - fit.template[where])
+    airglow = ((miss > 0.5) & (miss**2 * fit.ivar[where] > 8**2)).any(axis=1)
+    forest, rest = (
+        (fit.block_chi2 * part).sum(axis=1) / (1 + (fit.block_pixels * part).sum(axis=1))
+        for part in (_OH_FOREST, ~_OH_FOREST)
+    )
+    return np.asarray(airglow | (forest > 3 * np.maximum(rest, 0.8)))
+
+
+def quality_cautions(fit: Photosphere, snr: np.ndarray) -> np.ndarray:
+    """Return the warnings that concern the spectrum as a whole."""
+    star = shows_star(fit)
+    lit = fit.block_pixels * (fit.noise_weights > 1)
+    speed, error = np.abs(fit.shift) * PIXEL_VELOCITY, fit.shift_error * PIXEL_VELOCITY
+    return cautions(
+        {
+            Caution.low_snr: snr < LOW_SNR,
+            Caution.doubtful_velocity: star
+            & ((error > 20) | (speed > 400) | (fit.significance < 7)),
+            Caution.arm_step: star & (np.abs(_arm_step(fit)) > _LARGE_STEP),
+            Caution.sky_residuals: star & _sky_residuals(fit),
+            Caution.partial_coverage: star & (lit.sum(axis=1) < 0.7 * _ALL_PIXELS),
+            Caution.poor_fit: star & (fit.match < _POOR_MATCH),
+        }
+    )

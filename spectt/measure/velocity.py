@@ -1,0 +1,93 @@
+"""A first velocity by cross-correlation, and shifting spectra along the grid."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from spectt.jit import kernel
+from spectt.lines import SPEED_OF_LIGHT
+from spectt.measure.basis import Basis
+from spectt.measure.continuum import BLOCK, BLOCKS
+from spectt.measure.grid import PIXEL_WIDTH, PIXELS
+
+#: Pixels searched either way: 760 km/s, beyond the Galaxy's escape speed.
+REACH = 11
+#: A correlation peak lower than this many sigmas is not taken for a star.
+LEAST_SIGNIFICANCE = 5.5
+
+
+def velocity_of(shift: np.ndarray) -> np.ndarray:
+    """Return km/s for a shift in pixels."""
+    return SPEED_OF_LIGHT * np.expm1(shift * PIXEL_WIDTH)
+
+
+def shift_of(velocity: float | np.ndarray) -> np.ndarray:
+    """Return the shift in pixels for km/s."""
+    return np.asarray(np.log1p(velocity / SPEED_OF_LIGHT) / PIXEL_WIDTH)
+
+
+@kernel
+def _shift(values: np.ndarray, shifts: np.ndarray, out: np.ndarray) -> None:
+    for row in range(len(values)):
+        whole = int(np.floor(-shifts[row]))
+        t = -shifts[row] - whole
+        a = np.float32(-0.65 * t * (1 - t) ** 2)
+        d = np.float32(-0.65 * t * t * (1 - t))
+        c = np.float32(t * t * (3 - 2 * t)) - a
+        b = np.float32(1) - a - c - d
+        start, stop = max(0, 1 - whole), min(PIXELS, PIXELS - 2 - whole)
+        source, target = values[row, start + whole - 1 :], out[row, start:stop]
+        for i in range(len(target)):
+            target[i] = a * source[i] + b * source[i + 1] + c * source[i + 2] + d * source[i + 3]
+
+
+def shifted(values: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+    """Move each float32 row to the red by so many pixels, with zeros coming in at the ends.
+
+    A whole shift copies the values exactly; any other is a cubic interpolation.
+    """
+    out = np.zeros(values.shape, np.float32)
+    _shift(values, shifts.astype(np.float64), out)
+    return out
+
+
+@kernel
+def _correlate(signal: np.ndarray, probes: np.ndarray, out: np.ndarray) -> None:
+    for row in range(len(signal)):
+        for probe in range(len(probes)):
+            pattern = probes[probe, REACH : PIXELS - REACH]
+            for lag in range(2 * REACH + 1):
+                window = signal[row, lag:]
+                total = np.float32(0)
+                for i in range(len(pattern)):
+                    total += window[i] * pattern[i]
+                out[row, probe, lag] = total
+
+
+@dataclass(frozen=True, eq=False)
+class Peak:
+    """The best probe, its shift in pixels (0 if no star is seen), and the peak's height in sigmas."""
+
+    probe: np.ndarray
+    shift: np.ndarray
+    significance: np.ndarray
+
+
+def correlation_peak(signal: np.ndarray, basis: Basis) -> Peak:
+    """Correlate weighted departures from the continuum with the basis' probes.
+
+    The noise is taken from the signal itself, so wrong errors cannot make a peak significant.
+    """
+    count = len(signal)
+    correlation = np.empty((count, len(basis.probes), 2 * REACH + 1), np.float32)
+    _correlate(signal, basis.sharp_probes, correlation)
+    blocks = signal.reshape(count, BLOCKS, BLOCK)
+    power = np.einsum("nbi,nbi->nb", blocks, blocks)[:, None] / BLOCK
+    correlation /= np.sqrt(power @ basis.probe_power + 1e-30).transpose(0, 2, 1)
+    rows = np.arange(count)
+    inner = correlation[:, :, 1:-1].reshape(count, -1)
+    probe, lag = np.divmod(inner.argmax(axis=1), 2 * REACH - 1)
+    before, peak, after = (correlation[rows, probe, lag + step] for step in range(3))
+    vertex = 0.5 * (after - before) / np.maximum(2 * peak - before - after, 1e-6)
+    shift = lag + 1 - REACH + np.clip(vertex, -0.5, 0.5)
+    return Peak(probe, np.where(peak < LEAST_SIGNIFICANCE, 0, shift), peak)
