@@ -16,7 +16,7 @@ from spectt.measure.draws import ERROR_DRAWS, normal_draws
 from spectt.measure.grid import PIXEL_WIDTH
 
 #: The bank's size, and how many standard errors it reaches to either side of the best fit.
-CENTRES, WIDTHS = 5, 9
+CENTRES, WIDTHS = 5, 8
 REACH = 3.2
 
 #: The search ends at steps of this share of the bounds.
