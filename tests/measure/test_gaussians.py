@@ -107,7 +107,7 @@ def test_the_error_is_the_scatter_between_observations(window, ew, sigma, snr):
     assert abs(result.ew.mean() - ew) < 0.2 * result.ew.std()
 
 
-@pytest.mark.parametrize(("window", "limit"), [(LITHIUM, 0.04), (HALPHA, 0.07)])
+@pytest.mark.parametrize(("window", "limit"), [(LITHIUM, 0.04), (HALPHA, 0.05)])
 def test_noise_is_seldom_a_line(window, limit):
     noise = np.random.default_rng(7).normal(1, 0.05, (2000, window[1]))
     assert np.mean(fit(window, noise, 400).recovered >= 270) < limit
