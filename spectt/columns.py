@@ -186,8 +186,31 @@ EVIDENCE = {
     "log_bf_verdicts": "Earlier verdicts",
 }
 
-#: Joined from catalogues.
-CATALOGUE = (Column("flag_GaiaCMD", "i1", "", "1 if Gaia's colour and magnitude say under 50 Myr"),)
+#: Joined from catalogues, or worked out from what was joined.
+CATALOGUE = (
+    *_with_error("parallax", "mas", "Parallax, corrected for Gaia's zero point if flag_zpt is 1"),
+    Column("flag_zpt", "i1", "", "1 if the zero point was taken off the parallax, 0 if it is raw"),
+    Column("pmRA", "f4", "mas / yr", "Proper motion in right ascension, times cos DEC"),
+    Column("pmDE", "f4", "mas / yr", "Proper motion in declination"),
+    Column("ruwe", "f4", "", "Gaia's renormalised unit weight error"),
+    Column("fidelity", "f4", "", "Astrometric fidelity of Rybizki et al. (2022)"),
+    Column("Gmag", "f4", "mag", "Gaia G magnitude"),
+    Column("RPmag", "f4", "mag", "Gaia RP magnitude"),
+    Column("BP_RP", "f4", "mag", "Gaia BP - RP colour, not dereddened"),
+    Column("M_RP", "f4", "mag", "Absolute RP magnitude, not corrected for extinction"),
+    *_with_error("Teff_cat", "K", "The catalogue's own effective temperature"),
+    Column("flag_cuts", "i1", "", "1 if the spectrum passes the paper's sample cuts"),
+    Column("p_thr_d", "f4", "", "The paper model's threshold on p at this distance"),
+    Column("flag_GaiaCMD", "i1", "", "1 if Gaia's colour and magnitude say under 50 Myr"),
+)
+
+#: From all the spectra of one star.
+STAR = (
+    Column("star", "i4", "", "Number that the spectra of one star share within this table"),
+    Column("n_spectra", "i4", "", "Spectra of this star"),
+    Column("n_TTS", "i4", "", "Spectra of this star that are candidates"),
+    *_with_error("Teff_star", "K", "Effective temperature from all the star's spectra"),
+)
 
 #: From vetting.
 VETTING = (
@@ -195,11 +218,12 @@ VETTING = (
     Column("reason", "O", "", "Reason for the verdict"),
     Column("note", "O", "", "Reviewer's note"),
     Column("reviewer", "O", "", "Who gave the verdict"),
+    Column("tts_class", "O", "", "CTTS or WTTS: the reviewer's choice, or else from flag_CTTS"),
 )
 
 COLUMNS = {
     column.name: column
-    for column in (*IDENTITY, *MEASURED, *EXTRA_INDICES, *PREDICTED, *CATALOGUE, *VETTING)
+    for column in (*IDENTITY, *MEASURED, *EXTRA_INDICES, *PREDICTED, *CATALOGUE, *STAR, *VETTING)
 }
 
 
