@@ -5,6 +5,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
+import xxhash
 
 from spectt.lines import LINES
 from spectt.measure.continuum import BLOCK, BLOCKS, JUNCTION
@@ -70,6 +71,11 @@ class Basis:
     def save(self, path: Path) -> None:
         """Write the arrays as one ``.npz`` file."""
         np.savez(path, **{field.name: getattr(self, field.name) for field in fields(self)})
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the components, on which a model that reads coefficients depends."""
+        return xxhash.xxh3_64_hexdigest(self.components.tobytes())
 
     @cached_property
     def block_products(self) -> np.ndarray:

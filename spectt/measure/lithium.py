@@ -14,6 +14,8 @@ _HELIUM = LINES["He I 6678"].wavelength
 _OWN_WIDTH = 0.25
 #: What the template misses under Li, in Å: a constant, and a part that grows with TiO.
 _ERROR_FLOOR, _ERROR_PER_STRUCTURE = 0.015, 0.25
+#: Among deep TiO bands the fit reads more than high-resolution spectra give: 8% at M5.
+_TIO_CALIBRATION = 0.7
 
 
 def _signal_to_noise(window: Window) -> np.ndarray:
@@ -37,9 +39,10 @@ def measure_lithium(photosphere: Photosphere, nebula: Nebula, sigma: np.ndarray)
 
     level = fit.level(profile)
     covered = coverage((window.ivar > 0) & ~fit.spikes, profile)
+    structure = window.template[:, HALF_WIDTH - 12 : HALF_WIDTH + 13].std(axis=1) / level
+    level = level * (1 + _TIO_CALIBRATION * structure)
     width = np.where(covered > 0.3, fit.strengths[:, 0] / level, np.nan)
     noise = np.sqrt(fit.covariance[:, 0, 0] * np.maximum(fit.chi2, 1)) / level
-    structure = window.template[:, HALF_WIDTH - 12 : HALF_WIDTH + 13].std(axis=1) / level
     error = np.sqrt(noise**2 + _ERROR_FLOOR**2 + (_ERROR_PER_STRUCTURE * structure) ** 2)
     error[np.isnan(width)] = np.nan
 

@@ -8,7 +8,7 @@ from spectt.jit import kernel
 from spectt.measure.basis import FITTED, Basis
 from spectt.measure.continuum import BLOCK, BLOCKS, smooth_blocks, smooth_continuum, to_pixels
 from spectt.measure.grid import PIXELS, Stack
-from spectt.measure.velocity import correlation_peak, shifted
+from spectt.measure.velocity import correlation_noise, correlation_peak, shifted
 
 _LAG = 3  # pixels beyond which noise is uncorrelated but stellar lines are not
 
@@ -182,7 +182,8 @@ def fit_photosphere(stack: Stack, basis: Basis) -> Photosphere:
     data = _divided(stack.flux, stack.ivar, continuum)
     # The search runs before any template exists, so it must allow for deep features.
     residual, weight = _residuals(data, np.zeros_like(continuum), misfit + np.float32(0.03**2))
-    peak = correlation_peak(_times_blocks(residual, _by_block(weight) / _FITTED_BY_BLOCK), basis)
+    search_weights = _by_block(weight) / _FITTED_BY_BLOCK
+    peak = correlation_peak(_times_blocks(residual, search_weights), basis)
 
     offset = np.rint(peak.shift)
     fraction = peak.shift - offset
@@ -201,7 +202,9 @@ def fit_photosphere(stack: Stack, basis: Basis) -> Photosphere:
     leftover = smooth_blocks(_by_block(residual) / np.maximum(pixels, 1), pixels / BLOCK)
     correction = to_pixels(1 + np.clip(leftover, -0.5, 0.5))
     data = _divided(data[0], data[1], correction)
-    residual, _ = _residuals(data, shifted(model, fraction), misfit)
+    residual, weight = _residuals(data, shifted(model, fraction), misfit)
+    # Sky residuals are often far larger than the errors admit.
+    block_weights /= np.maximum(_by_block(residual * residual * weight) / (2 * BLOCK), 1)
     coefficients, precision, model = _solve(
         model + shifted(residual, -fraction), block_weights, basis
     )
@@ -210,6 +213,7 @@ def fit_photosphere(stack: Stack, basis: Basis) -> Photosphere:
     residual, weight = _residuals(data, moved, misfit)
     step, shift_error, match = _judge(residual, weight, moved)
     fraction = fraction + step
+    noise = correlation_noise(_times_blocks(residual, search_weights), basis)
     return Photosphere(
         basis=basis,
         offset=offset.astype(int),
@@ -224,6 +228,6 @@ def fit_photosphere(stack: Stack, basis: Basis) -> Photosphere:
         noise_weights=block_weights * variance / (variance + basis.misfit),
         block_chi2=_by_block(residual * residual * weight),
         block_pixels=pixels,
-        significance=peak.significance,
+        significance=peak.height / noise[np.arange(len(stack)), peak.probe],
         match=match,
     )

@@ -28,7 +28,9 @@ _JUMP = np.array([_SLOPE, -1 - _SLOPE, 1 + _SLOPE, -_SLOPE])
 
 def shows_star(fit: Photosphere) -> np.ndarray:
     """Return whether stellar lines are seen, without which there is no velocity."""
-    return np.asarray((fit.significance >= LEAST_SIGNIFICANCE) & (fit.match >= _LEAST_MATCH))
+    # Sky residuals spoil the match of a real star, but sharp lines this clear settle it.
+    needed = np.where(fit.match >= _LEAST_MATCH, LEAST_SIGNIFICANCE, 2 * LEAST_SIGNIFICANCE)
+    return np.asarray(fit.significance >= needed)
 
 
 def problems(stack: Stack, fit: Photosphere, snr: np.ndarray) -> np.ndarray:

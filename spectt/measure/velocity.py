@@ -66,28 +66,33 @@ def _correlate(signal: np.ndarray, probes: np.ndarray, out: np.ndarray) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Peak:
-    """The best probe, its shift in pixels (0 if no star is seen), and the peak's height in sigmas."""
+    """The best probe, its shift in pixels, and the height of its correlation."""
 
     probe: np.ndarray
     shift: np.ndarray
-    significance: np.ndarray
+    height: np.ndarray
 
 
-def correlation_peak(signal: np.ndarray, basis: Basis) -> Peak:
-    """Correlate weighted departures from the continuum with the basis' probes.
+def correlation_noise(weighted: np.ndarray, basis: Basis) -> np.ndarray:
+    """Return the (spectrum, probe) scatter of the correlation, if ``weighted`` were all noise.
 
-    The noise is taken from the signal itself, so wrong errors cannot make a peak significant.
+    It comes from the data themselves, so wrong errors cannot make a peak significant.
     """
-    count = len(signal)
-    correlation = np.empty((count, len(basis.probes), 2 * REACH + 1), np.float32)
-    _correlate(signal, basis.sharp_probes, correlation)
-    blocks = signal.reshape(count, BLOCKS, BLOCK)
+    blocks = weighted.reshape(len(weighted), BLOCKS, BLOCK)
     power = np.einsum("nbi,nbi->nb", blocks, blocks)[:, None] / BLOCK
-    correlation /= np.sqrt(power @ basis.probe_power + 1e-30).transpose(0, 2, 1)
-    rows = np.arange(count)
-    inner = correlation[:, :, 1:-1].reshape(count, -1)
-    probe, lag = np.divmod(inner.argmax(axis=1), 2 * REACH - 1)
-    before, peak, after = (correlation[rows, probe, lag + step] for step in range(3))
+    return np.asarray(np.sqrt(power @ basis.probe_power + 1e-30)[:, 0])
+
+
+def correlation_peak(weighted: np.ndarray, basis: Basis) -> Peak:
+    """Correlate weighted departures from the continuum with the basis' probes."""
+    count = len(weighted)
+    correlation = np.empty((count, len(basis.probes), 2 * REACH + 1), np.float32)
+    _correlate(weighted, basis.sharp_probes, correlation)
+    sigmas = correlation[:, :, 1:-1] / correlation_noise(weighted, basis)[:, :, None]
+    # A weak peak may be noise. Staying near rest keeps a lineless emitter's H-alpha in view.
+    far = np.abs(np.arange(1 - REACH, REACH)) > 2
+    sigmas[far & (sigmas < LEAST_SIGNIFICANCE)] = -np.inf
+    probe, lag = np.divmod(sigmas.reshape(count, -1).argmax(axis=1), len(far))
+    before, peak, after = (correlation[np.arange(count), probe, lag + step] for step in range(3))
     vertex = 0.5 * (after - before) / np.maximum(2 * peak - before - after, 1e-6)
-    shift = lag + 1 - REACH + np.clip(vertex, -0.5, 0.5)
-    return Peak(probe, np.where(peak < LEAST_SIGNIFICANCE, 0, shift), peak)
+    return Peak(probe, lag + 1 - REACH + np.clip(vertex, -0.5, 0.5), peak)

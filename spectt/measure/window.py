@@ -94,13 +94,17 @@ def _worst_spike(
     excess = score / scatter - SPIKE_SIGMAS**2
     if guard_first_line:
         # Too faint to stand out from the fitted line, a spike can still be all there is to it.
+        # Resampling may have spread it over two pixels.
         line, variance = solution[:, CONTINUUM_TERMS, None], covariance[:, CONTINUUM_TERMS]
         variance = variance[:, CONTINUUM_TERMS, None]
         pull = gain[:, CONTINUUM_TERMS]
         without = (residual + line * pull / variance) ** 2 * weight
         as_spike = without / (freedom + weight * pull**2 / variance)
-        as_line = np.maximum(line**2 / variance + 1, 9 * scatter)
-        excess = np.maximum(excess, (as_spike - as_line) / scatter)
+        as_spike *= pull**2 * weight > 0.05 * variance
+        neighbour = np.maximum(np.roll(as_spike, 1, axis=1), np.roll(as_spike, -1, axis=1))
+        as_pair = np.where(as_spike > neighbour, as_spike + neighbour - 6, 0)
+        margin = np.maximum(as_spike - 1, as_pair) - np.maximum(line**2 / variance, 8 * scatter)
+        excess = np.where((margin > 0).any(axis=1, keepdims=True), margin, excess)
     worst = excess.argmax(axis=1)
     return worst, excess[rows, worst] > 0
 
@@ -121,7 +125,7 @@ def fit_window(
     slack
         The error of the model, as a fraction of the continuum, added to each pixel's noise.
     guard_first_line
-        Also leave out a pixel that explains the first line better than its profile does.
+        Also leave out pixels that explain the first line better than its profile does.
     """
     count, terms = len(window.flux), CONTINUUM_TERMS + len(profiles)
     design = np.zeros((count, terms, len(_X)))
