@@ -39,7 +39,7 @@ class Bounds:
     narrowest, widest
         The limits of the Gaussian's sigma, as multiples of the instrument's.
     emission
-        Whether a draw in emission can count as recovered.
+        Whether the line can be in emission.
     """
 
     wavelength: float
@@ -98,7 +98,7 @@ def fit_gaussian(
     good = (ivar > 0) & np.isfinite(ivar) & np.isfinite(normalised)
     core = _gaussians(pixels, centre, sigma)
     fitted = np.flatnonzero((core * good).sum(axis=1) > MIN_COVERAGE * core.sum(axis=1))
-    root = np.sqrt(np.where(good, ivar, 0)[fitted], dtype=np.float64, order="C")
+    root, noise = _weights(np.where(good, ivar, 0)[fitted], (core * good)[fitted], bounds)
     signal = root * (1 - np.where(good, normalised, 1)[fitted])
     # (spectrum, centre or log sigma, lower or upper)
     box = np.empty((len(fitted), 2, 2))
@@ -111,7 +111,7 @@ def fit_gaussian(
     shape = _gaussians(pixels, middle, width) * root
     depth = (shape * signal).sum(axis=1) / (shape * shape).sum(axis=1)
     near = _within_reach(box, best, depth[:, None] * shape, signal)
-    draws = _fit_draws(signal, root, _nodes(near, box))
+    draws = _fit_draws(signal, root, noise, _nodes(near, box))
 
     per_area = math.sqrt(2 * math.pi) * PIXEL_WIDTH * bounds.wavelength
     scatter = draws.std(axis=1)
@@ -127,6 +127,18 @@ def fit_gaussian(
 def _gaussians(pixels: int, centre: np.ndarray, sigma: np.ndarray) -> np.ndarray:
     squares = ((np.arange(pixels) - centre[..., None]) / sigma[..., None]) ** 2
     return np.exp(-0.5 * np.minimum(squares, 100))  # Underflow is slow.
+
+
+def _weights(ivar: np.ndarray, core: np.ndarray, bounds: Bounds) -> tuple[np.ndarray, np.ndarray]:
+    """Return the root of each pixel's weight, and its error times that."""
+    root = np.sqrt(ivar, dtype=np.float64, order="C")
+    if not bounds.emission:
+        return root, np.ones(root.shape, np.float32)
+    # Strong emission is noisiest at its peak and is no Gaussian. Weighted by their errors alone,
+    # its faint wings would set the fit, so no pixel counts for more than the core does.
+    tiny = 1e-30
+    typical = np.exp(np.vecdot(np.log(root + tiny), core) / core.sum(axis=1))[:, None]
+    return np.minimum(root, typical), np.minimum(typical / (root + tiny), 1).astype(np.float32)
 
 
 def _within_reach(
@@ -162,15 +174,16 @@ def _nodes(near: np.ndarray, box: np.ndarray) -> np.ndarray:
     return nodes.reshape(len(box), (CENTRES + 1) * WIDTHS, 2)
 
 
-def _fit_draws(signal: np.ndarray, root: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+def _fit_draws(
+    signal: np.ndarray, root: np.ndarray, noise: np.ndarray, nodes: np.ndarray
+) -> np.ndarray:
     """Return (spectrum, draw) depth x sigma of the profile that fits each draw best."""
     count, pixels = signal.shape
     bank = np.zeros((count, nodes.shape[1], pixels), np.float32)
     significance, scale = np.empty((2, count, nodes.shape[1]))
-    _fill_bank(signal, root, nodes, np.empty(pixels), bank, significance, scale)
-    noise = bank @ normal_draws(pixels, ERROR_DRAWS)
+    _fill_bank(signal, root, noise, nodes, np.empty(pixels), bank, significance, scale)
     strongest, areas = np.zeros((2, count, ERROR_DRAWS))
-    _pick(significance, scale, noise, strongest, areas)
+    _pick(significance, scale, bank @ normal_draws(pixels, ERROR_DRAWS), strongest, areas)
     return areas
 
 
@@ -234,20 +247,21 @@ def _search(
 def _fill_bank(
     signal: np.ndarray,
     root: np.ndarray,
+    noise: np.ndarray,
     nodes: np.ndarray,
     scratch: np.ndarray,
     bank: np.ndarray,
     significance: np.ndarray,
     scale: np.ndarray,
 ) -> None:
-    """Write each node's profile at unit length; ``significance * scale`` is depth x sigma."""
+    """Write each unit profile's response to noise; ``significance * scale`` is depth x sigma."""
     for row in range(signal.shape[0]):
         for node in range(nodes.shape[1]):
             centre, log_sigma = nodes[row, node, 0], nodes[row, node, 1]
             product, length, start, stop = _project(signal, root, row, centre, log_sigma, scratch)
             unit = 1 / math.sqrt(length)
             for pixel in range(start, stop):
-                bank[row, node, pixel] = scratch[pixel] * unit
+                bank[row, node, pixel] = scratch[pixel] * unit * noise[row, pixel]
             significance[row, node] = product * unit
             scale[row, node] = math.exp(log_sigma) * unit
 

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import curve_fit
+from scipy.stats import gmean
 
 from spectt.measure.draws import normal_draws
 from spectt.measure.gaussians import HALPHA_BOUNDS, LITHIUM_BOUNDS, fit_gaussian
@@ -36,12 +37,16 @@ def with_scipy(window, flux, ivar, start):
     good, centre = ivar > 0, pixels // 2 + 0.2
     lower = (-np.inf, centre - bounds.shift, SIGMA * bounds.narrowest)
     upper = (np.inf, centre + bounds.shift, SIGMA * bounds.widest)
+    error = ivar[good] ** -0.5
+    if bounds.emission:
+        core = 1 - model(np.flatnonzero(good), 1, centre, SIGMA, bounds)
+        error = np.maximum(error, gmean(error, weights=core))
     return curve_fit(
         lambda x, *values: model(x, *values, bounds),
         np.flatnonzero(good),
         flux[good],
         start,
-        ivar[good] ** -0.5,
+        error,
         bounds=(lower, upper),
     )[0]
 
@@ -119,6 +124,12 @@ def test_a_toss_up_between_core_and_wings_shows_in_the_error():
     assert core.recovered[0] == wings.recovered[0] == 300
     assert both.error[0] > 0.4
     assert both.recovered[0] < 270
+
+
+def test_faint_wings_with_tiny_errors_do_not_outvote_a_strong_line():
+    flux = clean(HALPHA, -62, 0, 1.8) + clean(HALPHA, -8, 0, 9) - 1
+    error = 0.002 + 0.03 * (flux - 1) ** 2
+    assert fit(HALPHA, flux, error**-2).ew[0] == pytest.approx(-70, rel=0.1)
 
 
 def test_a_neighbouring_line_is_not_lithium():
