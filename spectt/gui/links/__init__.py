@@ -1,0 +1,1 @@
+"""Links to other astronomical tools. Nothing here acts until the user asks."""

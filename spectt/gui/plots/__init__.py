@@ -1,0 +1,1 @@
+"""The window's plots. They render what `spectt.figures` lays out, and compute no science."""
