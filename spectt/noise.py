@@ -3,9 +3,7 @@
 import numpy as np
 
 
-def estimate_ivar(
-    wavelength: np.ndarray, flux: np.ndarray, resolving_power: float | None = None
-) -> np.ndarray:
+def estimate_ivar(flux: np.ndarray) -> np.ndarray:
     """Return the inverse variance that the flux's own scatter implies; 0 where the flux is 0."""
     good = np.flatnonzero(flux)
     if len(good) < 10:

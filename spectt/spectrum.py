@@ -8,6 +8,7 @@ import numpy as np
 import xxhash
 from numpy.typing import ArrayLike
 
+from spectt import units
 from spectt.errors import ReadError
 from spectt.noise import estimate_ivar
 
@@ -90,7 +91,7 @@ class Spectrum:
             if not finite.all():
                 values[~finite] = 0
             if weights is None:
-                weights = estimate_ivar(waves, values, resolving_power)
+                weights = estimate_ivar(values)
                 assumptions = (*assumptions, ESTIMATED_ERRORS)
             weights[~((weights > 0) & (weights < np.inf) & (values != 0))] = 0
         vars(self).update(
@@ -161,15 +162,9 @@ def _plain(
             f"but their shapes are {', '.join(map(str, shapes))}"
         )
     if getattr(wavelength, "unit", None):
-        from spectt.units import to_angstrom
-
-        waves = to_angstrom(waves, wavelength.unit)
-    if unit is not None:
-        from spectt.units import flux_power
-
-        factor = (waves / 5500) ** flux_power(unit)
-        values *= factor
-        weights = None if weights is None else weights / factor**2
+        waves = units.to_angstrom(waves, wavelength.unit)
+    if unit is not None and units.flux_unit(str(unit)) == "fnu":
+        values, weights = units.per_wavelength(waves, values, weights)
     return waves, values, weights
 
 

@@ -16,14 +16,14 @@ CARD = 80
 MAX_HDUS = 1000
 MAX_HEADER_BYTES = 1000 * BLOCK
 
-_VALUE = re.compile(rb" *(?:'((?:[^']|'')*)'|([^/ ]*))")
+_VALUE = re.compile(rb"[ =]*(?:'((?:[^']|'')*)'|([^/ ]*))")
 
 
 class Hdu:
-    """A header, and the offset and size in bytes of its data."""
+    """A header at ``offset``, and its ``size`` bytes of data from ``start``."""
 
-    def __init__(self, cards: bytes | bytearray, start: int) -> None:
-        self.cards, self.start = cards, start
+    def __init__(self, cards: bytes | bytearray, offset: int) -> None:
+        self.cards, self.offset, self.start = cards, offset, _padded(offset + len(cards) + CARD)
         axes = self.count("NAXIS")
         bits = self.number("BITPIX")
         if axes > 9 or bits not in (8, 16, 32, 64, -32, -64):
@@ -37,8 +37,9 @@ class Hdu:
 
     def text(self, key: str) -> str:
         """Return a card's value as text; empty if there is no such card."""
-        at = _find_card(self.cards, b"%-8b=" % key.encode(), 0, len(self.cards))
-        match = _VALUE.match(self.cards, at + 9, at + CARD) if at >= 0 else None
+        opening = (b"%-8b=" if len(key) <= 8 else b"%b ") % key.encode()
+        at = _find_card(self.cards, opening, 0, len(self.cards))
+        match = _VALUE.match(self.cards, at + len(opening), at + CARD) if at >= 0 else None
         if match is None:
             return ""
         return (match[1] or match[2] or b"").decode("latin-1").strip().replace("''", "'")
@@ -73,7 +74,7 @@ def walk(data: Buffer) -> Iterator[Hdu]:
         end = _find_card(data, b"END     ", at, at + MAX_HEADER_BYTES)
         if end < 0:
             raise ReadError("the file is cut off or damaged inside a header; get it again")
-        hdu = Hdu(data[at:end], _padded(end + CARD))
+        hdu = Hdu(data[at:end], at)
         if hdu.size and hdu.start + hdu.size > len(data):
             raise ReadError(
                 f"the file is cut off: its headers promise {hdu.start + hdu.size:,} bytes "

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from spectt.errors import ReadError
 from spectt.spectrum import check_resolving_power
+from spectt.units import flux_unit, frame_in, wavelength_unit
 
 #: The values that each option takes.
 CHOICES = {
@@ -38,6 +39,14 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         check_resolving_power(self.resolving_power)
+        spellings = {"wavelength_unit": wavelength_unit, "flux_unit": flux_unit, "frame": frame_in}
+        for option, known in spellings.items():
+            given = getattr(self, option)
+            if given is not None:
+                if known(str(given)) is None:
+                    choices = " or ".join(CHOICES[option])
+                    raise ReadError(f"{option} cannot be {given!r}; give {choices}")
+                object.__setattr__(self, option, known(str(given)))
 
 
 class NotASpectrum(ReadError):

@@ -5,8 +5,10 @@ import re
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from spectt.errors import ReadError
-from spectt.io import hdus, lamost, raw
+from spectt.io import fits_file, hdus, lamost, objects, raw, text
 from spectt.io.options import NotASpectrum, ReadOptions
 from spectt.spectrum import Spectrum
 
@@ -55,6 +57,9 @@ def read_all(source: Any, options: ReadOptions = _NO_OPTIONS, **given: Any) -> l
     """Read every spectrum in a file, such as the targets of a DESI coadd. See `read`."""
     if given:
         options = replace(options, **given)
+    if not isinstance(source, str | os.PathLike):
+        with np.errstate(all="ignore"):
+            return objects.convert(source, options)
     name = os.fsdecode(source)
     try:
         data = raw.load(name)
@@ -74,7 +79,8 @@ def decode(data: raw.Buffer, name: str, options: ReadOptions = _NO_OPTIONS) -> l
         For anything else, an empty file or a web page with a FITS name included.
     """
     try:
-        return _decode(raw.inflate(data), name, options)
+        with np.errstate(all="ignore"):  # Pixels that overflow or are NaN end up masked.
+            return _decode(raw.inflate(data), name, options)
     except ReadError as problem:
         raise _named(problem, name) from None
 
@@ -89,10 +95,16 @@ def _decode(data: raw.Buffer, name: str, options: ReadOptions) -> list[Spectrum]
         found = list(hdus.walk(data))
         if spectrum := lamost.decode(data, found, name):
             return [spectrum]
-        raise NotASpectrum("this FITS file holds no LAMOST spectrum")
+        return fits_file.decode(data, found, name, options)
     kind = ReadError if _FITS_NAME.search(name) else NotASpectrum
-    if not data[:1024].strip():
+    head = data[:4096].strip()
+    if not head and len(data) <= 4096:
         raise kind("the file is empty; download or copy it again")
-    if data[:1024].lstrip()[:1] in (b"<", b"{"):
+    if head[:1] in (b"<", b"{"):
         raise kind("this is a web page or a server's message, not a spectrum; download it again")
-    raise kind("this is not a FITS file")
+    try:
+        return text.decode(data, name, options)
+    except NotASpectrum:
+        if kind is NotASpectrum:
+            raise
+        raise ReadError("this is not a FITS file, or its start is damaged; get it again") from None
