@@ -1,0 +1,6 @@
+"""``python -m spectt``."""
+
+from spectt.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,187 @@
+"""Worker processes on this machine.
+
+They are started afresh, not forked, since forking is unsafe after Qt or OpenMP. Nor are they
+multiprocessing's, which runs the user's script again in each unless it has a main guard, and
+loses every task when one worker dies.
+"""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import traceback
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any, Protocol
+
+from spectt.batch.items import Item
+from spectt.batch.work import Job, load, process
+from spectt.errors import SpecTTError
+from spectt.project.files import Findings
+
+#: The argument that makes a frozen application a worker.
+SERVE = "--serve-batch"
+
+_ONE_THREAD = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+)
+_START_ATTEMPTS = 3
+
+
+class WorkerDied(Exception):
+    """A worker ended in the middle of a task."""
+
+
+class Workers(Protocol):
+    """Somewhere to have files analysed."""
+
+    #: The exceptions with which a task ends when its worker dies.
+    deaths: tuple[type[BaseException], ...]
+
+    @property
+    def count(self) -> int:
+        """How many tasks can run at once."""
+
+    def submit(self, items: list[Item]) -> Future[Findings]:
+        """Start a task."""
+
+    def close(self) -> None:
+        """Abandon all tasks."""
+
+
+def available_cores() -> int:
+    """Return the number of cores that this process may use: under SLURM, those of the job."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+class InProcess:
+    """No workers at all: for a handful of files, starting one takes longer than the work."""
+
+    deaths: tuple[type[BaseException], ...] = ()
+    count = 1
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+
+    def submit(self, items: list[Item]) -> Future[Findings]:
+        future: Future[Findings] = Future()
+        future.set_result(process(self._job, items))
+        return future
+
+    def close(self) -> None:
+        pass
+
+
+class Processes:
+    """Workers that start when there is work for them, each attended by a thread."""
+
+    deaths: tuple[type[BaseException], ...] = (WorkerDied,)
+
+    def __init__(self, job: Job, count: int) -> None:
+        self.count = count
+        self._job = job
+        self._threads = ThreadPoolExecutor(count, "spectt-worker")
+        self._workers: dict[int, subprocess.Popen[bytes]] = {}
+        self._lock = threading.Lock()
+        self._closed = False
+
+    def submit(self, items: list[Item]) -> Future[Findings]:
+        return self._threads.submit(self._run, items)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for worker in self._workers.values():
+                worker.kill()
+        self._threads.shutdown(cancel_futures=True)
+        for thread in list(self._workers):
+            self._bury(thread)
+
+    def _run(self, items: list[Item]) -> Findings:
+        if threading.get_ident() not in self._workers:
+            self._start()
+        return self._ask(items)
+
+    def _start(self) -> None:
+        for _ in range(_START_ATTEMPTS):
+            with self._lock:
+                if self._closed:
+                    raise WorkerDied
+                self._workers[threading.get_ident()] = _spawn()
+            with suppress(WorkerDied):
+                return self._ask(self._job)
+        raise SpecTTError("The worker processes end as they start. Check that memory is not short.")
+
+    def _ask(self, request: object) -> Any:
+        worker = self._workers[threading.get_ident()]
+        assert worker.stdin
+        assert worker.stdout
+        try:
+            worker.stdin.write(pickle.dumps(request, pickle.HIGHEST_PROTOCOL))
+            worker.stdin.flush()
+            answer = pickle.load(worker.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            self._bury(threading.get_ident())
+            raise WorkerDied from None
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    def _bury(self, thread: int) -> None:
+        with self._lock:
+            worker = self._workers.pop(thread)
+        with suppress(OSError), worker:
+            worker.kill()
+        worker.wait()
+
+
+def _spawn() -> subprocess.Popen[bytes]:
+    environment = os.environ | dict.fromkeys(_ONE_THREAD, "1")
+    if getattr(sys, "frozen", False):
+        command = [sys.executable, SERVE]
+    else:
+        command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
+        environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, sys.path))
+    try:
+        return subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=environment,
+            # Ctrl-C is for the main process, which saves its results and then stops the workers.
+            process_group=0 if os.name == "posix" else None,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+    except OSError as error:
+        raise SpecTTError(f"Cannot start a worker ({error.strerror}). Ask for fewer.") from error
+
+
+def serve() -> None:
+    """Be a worker: take a job and then tasks from standard input, until the main process ends."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    requests, answers = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # A library's print must not reach the pipe.
+    try:
+        job = None
+        while True:
+            request = pickle.load(requests)
+            answer: object = None
+            try:
+                if job is None:
+                    load(job := request)
+                else:
+                    answer = process(job, request)
+            except Exception as error:
+                error.add_note(traceback.format_exc())
+                answer = error
+            answers.write(pickle.dumps(answer, pickle.HIGHEST_PROTOCOL))
+            answers.flush()
+    except (OSError, EOFError, pickle.UnpicklingError):
+        os._exit(0)
