@@ -91,7 +91,7 @@ class Spectrum:
             if not finite.all():
                 values[~finite] = 0
             if weights is None:
-                weights = estimate_ivar(values)
+                weights = estimate_ivar(waves, values)
                 assumptions = (*assumptions, ESTIMATED_ERRORS)
             weights[~((weights > 0) & (weights < np.inf) & (values != 0))] = 0
         vars(self).update(

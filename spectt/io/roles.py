@@ -147,7 +147,7 @@ def _sweeps_optical(values: np.ndarray) -> bool:
 def _as_errors(pixels: Pixels, values: np.ndarray) -> str | None:
     """Return "error" or "ivar" if the values, read so, agree with the scatter of the flux."""
     flux = np.nan_to_num(pixels.flux, posinf=0, neginf=0)
-    ivar = estimate_ivar(flux)
+    ivar = estimate_ivar(pixels.wavelength, flux)
     both = (ivar > 0) & (values > 0) & np.isfinite(values) & (flux != 0)
     if both.sum() < 0.25 * np.count_nonzero(flux) or not both.any():
         return None
