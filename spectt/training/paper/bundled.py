@@ -14,7 +14,13 @@ from spectt.training.boosting import Boosting, as_trees
 from spectt.training.labels import FOLDS
 from spectt.training.library import Star, load_stars
 from spectt.training.paper.checks import real_star_table
-from spectt.training.paper.classifier import COLUMNS, fit_classifier, judgeable
+from spectt.training.paper.classifier import (
+    STORED,
+    assess,
+    fit_classifier,
+    judgeable,
+    search_kernels,
+)
 from spectt.training.paper.regressor import fit_regressor
 from spectt.training.paper.samples import classifier_sample, matrix, taken, temperature_sample
 from spectt.training.paper.text import classifier_section
@@ -27,10 +33,9 @@ The recipe of Millan-Valderrama, Hernández, Sabogal & Muñoz (2026), trained on
 **not the authors' model**: we have neither their trees, nor their labelled sample, nor the whole
 PHOENIX grid. `spectt train paper --data DIR -o models/paper` makes this folder.
 
-| Part | Method | Range |
-|---|---|---|
-| Teff | 100 boosted trees of depth 5 on seven TiO and VO indices, over 500 draws | 2500-5100 K |
-| T Tauri stars | robust scaling, cosine kernel PCA, Bianco-Yohai regression, over 1000 draws | the same |
+Its range is 2500-5100 K. Teff comes from 100 boosted trees of depth 5 on seven TiO and VO indices,
+over 500 draws. The T Tauri probability comes from robust scaling, cosine kernel PCA and a
+Bianco-Yohai regression, over 1000 draws.
 
 ## Data
 
@@ -121,8 +126,8 @@ def train_paper(data: Path, folder: Path) -> Model:
         labelled=sum(np.isfinite(star.label.teff) for star in stars),
         models=len(models),
         real=real_star_table(stars, training.folds),
-        classifier=classifier_section(training.sample),
+        classifier=classifier_section(assess(training.sample), search_kernels(training.sample)),
         coolest=thermometer.coolest_validated,
     )
-    kept = {name: training.sample[name] for name in (*COLUMNS, "tts", "star", "fold")}
+    kept = {name: training.sample[name] for name in STORED}
     return save_model(folder, "paper", thermometer, classifier, card, kept)

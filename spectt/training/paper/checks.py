@@ -1,6 +1,6 @@
 """How the bundled model fares on real stars that it never saw."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import stats
@@ -10,18 +10,19 @@ from spectt.columns import Rows
 from spectt.inference import Model
 from spectt.spectrum import Spectrum
 from spectt.training.library import Star
-from spectt.training.paper.samples import hosts, joined, observed_as, taken
+from spectt.training.paper.samples import joined, taken
 from spectt.training.paper.text import markdown_table
 from spectt.training.statistics import robust_scatter
+from spectt.training.survey import Pool, draw_snr, observe_young
 
 _DRAWS = 20
 
 
-def unseen(stars: Sequence[Star], folds: Sequence[Model], seen: Callable[[Star], Spectrum]) -> Rows:
-    """Analyse ``seen(star)`` for each star, with the model that never saw that star."""
+def unseen(stars: Sequence[Star], spectra: Sequence[Spectrum], folds: Sequence[Model]) -> Rows:
+    """Analyse a spectrum of each star, with the model that never saw that star."""
     fold = np.array([star.label.fold for star in stars])
     parts = [
-        analyse_many([seen(stars[at]) for at in np.flatnonzero(fold == held)], model)
+        analyse_many([spectra[at] for at in np.flatnonzero(fold == held)], model)
         for held, model in enumerate(folds)
     ]
     return taken(joined(parts), np.argsort(np.argsort(fold, kind="stable")))
@@ -48,7 +49,9 @@ def _share(name: str, chosen: np.ndarray) -> list[str]:
 def _recall(stars: Sequence[Star], folds: Sequence[Model], snr: float) -> list[str]:
     rng = np.random.default_rng(3)
     young = list({s.label.star: s for s in stars if s.label.counts_for_recall}.values())
-    rows = unseen(young * _DRAWS, folds, lambda star: observed_as(star, "young", snr, rng))
+    rows = unseen(
+        young * _DRAWS, [observe_young(s, snr, rng).spectrum for s in young * _DRAWS], folds
+    )
     recall = float(np.mean(rows["flag_TTS"] == 1))
     found = recall * len(young)
     low, high = stats.beta.interval(0.95, found + 0.5, len(young) - found + 0.5)
@@ -62,7 +65,7 @@ def _recall(stars: Sequence[Star], folds: Sequence[Model], snr: float) -> list[s
 def real_star_table(stars: Sequence[Star], folds: Sequence[Model]) -> str:
     """Return the temperatures, the recall and the false candidates as a Markdown table."""
     lamost = [star for star in stars if star.label.source == "lamost"]
-    rows = unseen(lamost, folds, lambda star: star.spectrum)
+    rows = unseen(lamost, [star.spectrum for star in lamost], folds)
     teff = np.array([star.label.teff for star in lamost])
     giant = np.array([star.giant for star in lamost])
     independent = np.array([star.label.method == "independent" for star in lamost])
@@ -73,13 +76,16 @@ def real_star_table(stars: Sequence[Star], folds: Sequence[Model]) -> str:
         "LAMOST giants up to 5100 K": giant & (teff <= 5100),
     }
     rng = np.random.default_rng(4)
-    dwarfs = [star for star in hosts(stars, "active") if star.teff < 3900] * 10
-    active = unseen(dwarfs, folds, lambda star: observed_as(star, "active", 50, rng))
+    pool = Pool(stars, (2500, 3900))
+    dwarfs = [pool.sample("active", draw_snr(rng), rng) for _ in range(2000)]
+    active = unseen([one.star for one in dwarfs], [one.spectrum for one in dwarfs], folds)
     lines = [
         *(_temperatures(name, lamost, rows, which) for name, which in groups.items()),
         _share("LAMOST stars above 5500 K given a Teff", np.isfinite(rows["Teff"][teff > 5500])),
         *(_recall(stars, folds, snr) for snr in (50, 30, 20)),
         _share("LAMOST K and M stars flagged", rows["flag_TTS"][cool | (teff <= 5100)] == 1),
-        _share("Real M dwarfs with simulated activity flagged, S/N 50", active["flag_TTS"] == 1),
+        _share(
+            "Real M dwarfs with simulated activity flagged, S/N 20-100", active["flag_TTS"] == 1
+        ),
     ]
     return markdown_table(("Measure", "Result", "Sample"), lines)

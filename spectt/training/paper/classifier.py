@@ -27,6 +27,8 @@ _SEARCH_ROWS = 1000
 
 #: The columns that the classifier reads.
 COLUMNS = (*TTS_INPUTS, *map(error_name, TTS_INPUTS), "n_gLiI", "gHa")
+#: The columns of a sample, as a bundle stores it.
+STORED = (*COLUMNS, "tts", "star", "fold")
 
 
 @dataclass(frozen=True)
@@ -61,10 +63,13 @@ class Assessment:
         Each row's probability: the 10th percentile of its draws.
     confusion, candidates
         At ``p >= 0.1`` alone, as in the paper's matrix, and with the rule on ``n_gLiI`` too.
+    hosmer_lemeshow, ebrahim_farrington
+        Of the regression's own probability, since a 10th percentile is low by design.
     whisker
         The least gLiI in Å of a T Tauri star that is no outlier.
     """
 
+    components: int
     p: np.ndarray
     confusion: Confusion
     candidates: Confusion
@@ -117,32 +122,44 @@ def search_kernels(sample: Rows) -> dict[tuple[str, int], float]:
     return {key: Confusion.of(picked, tts).f1 for key, picked in chosen.items()}
 
 
+def fewest_components(search: dict[tuple[str, int], float]) -> int:
+    """Return the fewest cosine components, from the paper's two up, within 0.01 of the best F1."""
+    scores = {size: search["cosine", size] for size in COMPONENTS[1:]}
+    return min(size for size, f1 in scores.items() if f1 >= max(scores.values()) - 0.01)
+
+
 def held_out(sample: Rows, testing: np.ndarray, components: int) -> Rows:
-    """Return what a classifier fitted to the other rows makes of the ``testing`` ones."""
-    classifier = fit_classifier(taken(sample, ~testing), components)
-    return classifier.judge(taken(sample, testing), DEFAULT_PRIOR).rows
+    """Return what a classifier fitted to the other rows makes of the ``testing`` ones.
+
+    The column ``fitted`` is the regression's own probability, without draws.
+    """
+    classifier, tested = fit_classifier(taken(sample, ~testing), components), taken(sample, testing)
+    fitted = classifier.probability(features_of(tested))
+    return classifier.judge(tested, DEFAULT_PRIOR).rows | {"fitted": fitted}
 
 
-def assess(sample: Rows, components: int) -> Assessment:
+def assess(sample: Rows, components: int = 2) -> Assessment:
     """Judge each fold by a classifier fitted to the others."""
     tts = sample["tts"]
-    p, flagged = np.empty(len(tts)), np.empty(len(tts), bool)
+    p, fitted, flagged = np.empty(len(tts)), np.empty(len(tts)), np.empty(len(tts), bool)
     for held in np.unique(sample["fold"]):
         testing = sample["fold"] == held
         rows = held_out(sample, testing, components)
-        p[testing], flagged[testing] = rows["p"], rows["flag_TTS"] == 1
+        p[testing], fitted[testing] = rows["p"], rows["fitted"]
+        flagged[testing] = rows["flag_TTS"] == 1
     return Assessment(
+        components,
         p,
         Confusion.of(p >= LogisticClassifier.threshold, tts),
         Confusion.of(flagged, tts),
         float(np.mean((p - tts) ** 2)),
-        hosmer_lemeshow(p, tts),
-        ebrahim_farrington(p, tts),
+        hosmer_lemeshow(fitted, tts),
+        ebrahim_farrington(fitted, tts),
         lower_whisker(np.nan_to_num(sample["gLiI"][tts == 1]).astype(float)),
     )
 
 
-def resampled_f1(sample: Rows, components: int, rounds: int = 300) -> np.ndarray:
+def resampled_f1(sample: Rows, components: int = 2, rounds: int = 300) -> np.ndarray:
     """Return the F1 of ``rounds`` classifiers, each on a random fifth of the stars left out."""
     rng = np.random.default_rng(0)
     stars = np.unique(sample["star"])

@@ -64,11 +64,13 @@ def fit_regressor(features: np.ndarray, teff: np.ndarray, boosting: Boosting) ->
     Trees that never met a missing index would read it as a weak band, and be confidently wrong.
     """
     rng = np.random.default_rng(0)
-    copies = rng.choice(len(teff), len(teff) // 3, replace=False)
-    # The bluest index is the one that real spectra lose most often.
-    chance = np.append(0.5, np.full(features.shape[1] - 1, 0.15))
-    gappy = np.where(rng.random(features[copies].shape) < chance, np.nan, features[copies])
-    return boost(np.vstack([features, gappy]), np.append(teff, teff[copies]), boosting)
+    count, size = features.shape
+    # A faint star loses its blue end, a bright one saturates in the red, and a gap can be anywhere.
+    lost = rng.random((count, size)) < rng.uniform(0, 0.4, (count, 1))
+    lost |= np.arange(size) < rng.geometric(0.55, (count, 1)) - 1
+    lost |= np.arange(size) >= rng.integers(2, 3 * size, (count, 1))
+    gappy = np.where(lost, np.nan, features)
+    return boost(np.vstack([features, gappy]), np.tile(teff, 2), boosting)
 
 
 def search_grid(

@@ -1,37 +1,25 @@
 """The training samples of the bundled model: real stars and models, observed by the simulator."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
-from typing import TypeVar
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from spectt.analysis import CHUNK
 from spectt.columns import TEFF_INDICES, Rows
 from spectt.inference.contract import Thermometer
-from spectt.measure import measure
 from spectt.measure.indices import measure_indices
 from spectt.measure.resample import onto_grid
-from spectt.spectrum import Spectrum
-from spectt.training.kinds import YOUNG, draw_activity, draw_conditions
+from spectt.training.kinds import YOUNG, draw_conditions
 from spectt.training.labels import FOLDS
 from spectt.training.library import Star
 from spectt.training.phoenix import TEFF_RANGE, Atmosphere
 from spectt.training.simulator import observe
-
-Item = TypeVar("Item")
+from spectt.training.survey import Pool, measured_chunks, observe_young
 
 #: The share of the temperature sample that PHOENIX gives. Its TiO is too strong for real stars.
 _MODEL_SHARE = 0.04
-#: Each kind's share of the classifier's sample; "young" is a real T Tauri star.
-_KINDS = {"young": 0.12, "wtts": 0.18, "ctts": 0.10, "dwarf": 0.28, "active": 0.22, "giant": 0.10}
-
-
-def chunks(items: Iterable[Item]) -> Iterator[list[Item]]:
-    """Yield the items in lists of the size that is measured fastest."""
-    remaining = iter(items)
-    while chunk := list(islice(remaining, CHUNK)):
-        yield chunk
+#: Each kind's share of the classifier's sample; "real" is a real T Tauri star.
+_KINDS = {"real": 0.12, "wtts": 0.18, "ctts": 0.10, "dwarf": 0.28, "active": 0.22, "giant": 0.10}
 
 
 def joined(parts: Iterable[Rows]) -> Rows:
@@ -88,7 +76,8 @@ def temperature_sample(
         sources.append((models[at].light, models[at].teff, at % FOLDS))
 
     parts = []
-    for chunk in chunks(sources):
+    for start in range(0, count, CHUNK):
+        chunk = sources[start : start + CHUNK]
         seen = [draw_conditions(_snr(rng, 12), rng, young=rng.random() < 0.3) for _ in chunk]
         spectra = [observe(one[0], how, rng) for one, how in zip(chunk, seen, strict=True)]
         velocity = np.array([how.velocity for how in seen])
@@ -96,31 +85,6 @@ def temperature_sample(
     _, teff, fold = zip(*sources, strict=True)
     # The indices cannot tell hotter stars apart, and all that matters is that they are too hot.
     return joined(parts) | {"teff": np.minimum(teff, TEFF_RANGE[1]), "fold": np.array(fold)}
-
-
-def hosts(stars: Sequence[Star], kind: str) -> list[Star]:
-    """Return the real stars out of which the simulator can make a K or M star of this kind."""
-    cool = [star for star in stars if 2500 <= star.teff <= 5300 and star.snr > 25]
-    if kind == "young":
-        return [
-            star
-            for star in cool
-            if star.label.young_class in ("WTTS", "CTTS") and star.label.quality != "poor"
-        ]
-    return [
-        star
-        for star in cool
-        if star.label.source != "young"
-        and star.giant == (kind == "giant")
-        and star.lithium < 0.1 + 2 * star.lithium_error
-    ]
-
-
-def observed_as(star: Star, kind: str, snr: float, rng: np.random.Generator) -> Spectrum:
-    """Return a LAMOST spectrum of a star made into this kind; a "young" one stays as it is."""
-    activity = None if kind == "young" else draw_activity(kind, star.teff, rng)
-    conditions = draw_conditions(snr, rng, kind in (*YOUNG, "young"))
-    return observe(star.light, conditions, rng, activity)
 
 
 def classifier_sample(
@@ -133,20 +97,33 @@ def classifier_sample(
     """
     rng = np.random.default_rng(seed)
     numbers = {name: at for at, name in enumerate(sorted({star.label.star for star in stars}))}
-    drawn = [
-        (star, kind)
-        for kind, share in _KINDS.items()
-        for star in _evenly(hosts(stars, kind), round(share * count), rng)
+    young = [
+        star
+        for star in stars
+        if star.label.young_class.lower() in YOUNG
+        and star.label.quality != "poor"
+        and star.snr > 25
     ]
+    pool = Pool(stars, (2500, 5300))
+    samples = (
+        observe_young(young[rng.integers(len(young))], _snr(rng, 25), rng)
+        if kind == "real"
+        else pool.sample(kind, _snr(rng, 25), rng)
+        for kind, share in _KINDS.items()
+        for _ in range(round(share * count))
+    )
     parts = []
-    for fold, thermometer in enumerate(thermometers):
-        for chunk in chunks(one for one in drawn if one[0].label.fold == fold):
-            measured = measure([observed_as(*one, _snr(rng, 25), rng) for one in chunk])
-            truth = {
-                "tts": np.array([kind in (*YOUNG, "young") for _, kind in chunk], np.int8),
-                "star": np.array([numbers[star.label.star] for star, _ in chunk], np.int32),
-                "fold": np.full(len(chunk), fold, np.int8),
-            }
-            rows = measured.rows | thermometer.estimate(measured).rows | truth
-            parts.append(taken(rows, measured.problems == ""))
+    for chunk, measured in measured_chunks(samples):
+        fold = np.array([one.star.label.fold for one in chunk], np.int8)
+        estimates = [thermometer.estimate(measured).rows for thermometer in thermometers]
+        rows = measured.rows | {
+            **{
+                name: np.choose(fold, [one[name] for one in estimates])
+                for name in ("Teff", "e_Teff")
+            },
+            "tts": np.array([one.kind in YOUNG for one in chunk], np.int8),
+            "star": np.array([numbers[one.star.label.star] for one in chunk], np.int32),
+            "fold": fold,
+        }
+        parts.append(taken(rows, measured.problems == ""))
     return joined(parts)

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from spectt.columns import Rows
-from spectt.training.paper.classifier import COMPONENTS, KERNELS, assess, search_kernels
+from spectt.training.paper.classifier import COMPONENTS, KERNELS, Assessment
 from spectt.training.paper.regressor import Diagnosis, Score, Trial
 
 
@@ -47,15 +46,15 @@ def grid_section(trials: Sequence[Trial]) -> str:
     )
 
 
-def classifier_section(sample: Rows, components: int = 2) -> str:
-    """Cross-validate the classifier and search its kernels, and describe both."""
-    found, search = assess(sample, components), search_kernels(sample)
+def classifier_section(found: Assessment, search: dict[tuple[str, int], float]) -> str:
+    """Describe a cross-validated classifier and the search over its kernels."""
     counts = {"p >= 0.1": found.confusion, "and n_gLiI >= 270": found.candidates}
+    young = found.confusion.found + found.confusion.missed
     fits = (found.hosmer_lemeshow, found.ebrahim_farrington)
     return "\n\n".join(
         [
-            f"{len(found.p):,} spectra, {sample['tts'].sum():,} of them T Tauri stars, "
-            f"cross-validated by star, with {components} components:",
+            f"{len(found.p):,} spectra, {young:,} of them T Tauri stars, "
+            f"cross-validated by star, with {found.components} components:",
             markdown_table(
                 ("Rule", "TTS found", "TTS missed", "False candidates", "Others cleared", "F1"),
                 (
