@@ -28,9 +28,12 @@ _HALPHA = (6526.0, 6604.0)
 _TITANIUM = (7000.0, 7420.0)
 TITANIUM_INDICES = ("L_TiO9b", "L_TiO10b")
 
-_FIRST_NAMED = ("Hα", "Li I 6708", "Hβ", "Na D", "TiO 7054", "Ca II 8542", "Ca II K")
+_MAJOR = (
+    *("Hα", "Li I 6708", "Hβ", "Hγ", "Ca II K", "Mg b", "Na D"),
+    *("TiO 7054", "K I 7699", "Na I 8190", "Ca II 8542"),
+)
 _FOREIGN = ("nebular", "sky")
-_LINES = sorted(LINES.values(), key=lambda x: (x.name not in _FIRST_NAMED, x.kind in _FOREIGN))
+_LINES = sorted(LINES.values(), key=lambda x: (x.name not in _MAJOR, x.kind in _FOREIGN))
 _EPOCH_INKS = ("gaussian", "nebular", "flawed", "continuum")
 
 
@@ -111,17 +114,18 @@ class View:
         return self.overview(), self.lithium(), self.halpha(), self.titanium()
 
     def thumbnails(self) -> tuple[Panel, Panel]:
-        """Return Li and H-alpha cut to the line itself, with the photosphere fit alone."""
+        """Return Li and H-alpha cut to the line itself, over the photosphere without the line.
+
+        At this size the whole fit would hide the data, and lead the eye.
+        """
         detail = self.result.detail
-        lithium = self._fits(detail.lithium, "EW_Li", None, "")
-        halpha = self._fits(detail.halpha, "EW_Ha", None, "")
         return (
-            self._close_up("Li", (LITHIUM - 26, LITHIUM + 26), [], lithium),
-            self._close_up("Hα", (HALPHA - 26, HALPHA + 26), [], halpha),
+            self._thumbnail("Li", LITHIUM, detail.lithium),
+            self._thumbnail("Hα", HALPHA, detail.halpha),
         )
 
     def index_at(self, x: float, names: Sequence[str]) -> str | None:
-        """Return the one of ``names`` whose band lies at ``x``: features first, then the narrowest."""
+        """Return the one of ``names`` with a band at ``x``: features first, then the narrowest."""
         edges = self._edges
         inside = (edges[..., 0] <= x) & (x <= edges[..., 1])
         known = self.result.detail.bands.names
@@ -145,7 +149,7 @@ class View:
         ]
 
     def read_out(self, x: float, index: str | None) -> str:
-        """Return the words for the cursor: the pixel at ``x``, and the index whose band is there."""
+        """Return the words for the cursor: the pixel at ``x``, and an index's width."""
         trace, detail = self.trace, self.result.detail
         pixel = int(np.abs(trace.x - x).argmin())
         if detail.spikes[pixel]:
@@ -197,6 +201,12 @@ class View:
         names = self._names(x_range, guides=True)
         return Panel(title, x_range, y_range, layers, names, y_range_within=y_range_within)
 
+    def _thumbnail(self, title: str, line: float, fit: LineFit | None) -> Panel:
+        frame = self.trace.frame
+        fits = [Curve(fit.wavelength / frame, fit.continuum, ink="fit")] if fit else []
+        centre = Boxes(np.array([self._window((line - 3, line + 3))]), ink="feature", alpha=0.16)
+        return self._close_up(title, (line - 26, line + 26), [centre], fits)
+
     def _fits(
         self, fit: LineFit | None, column: str, gaussian: LineFit | None, gaussian_column: str
     ) -> list[Curve]:
@@ -211,6 +221,9 @@ class View:
             curves.append(Curve(x, smooth(fit.model, sigma), 1.6, ink="fit", label=label))
         if gaussian is not None:
             x, y = gaussian.wavelength / frame, smooth(gaussian.model, sigma)
+            # Away from the line it is only the continuum again.
+            depth = np.abs(y - smooth(gaussian.continuum, sigma))
+            y = np.where(smooth(1.0 * (depth >= 0.01 * depth.max()), 0.5) > 0, y, np.nan)
             label = f"Gaussian {with_error(values, gaussian_column)}"
             curves.append(Curve(x, y, 1.3, dashed=True, ink="gaussian", label=label))
         return curves
@@ -230,7 +243,7 @@ class View:
         if not len(edges):
             return []
         return [
-            Boxes(merged(spans), ink=ink, alpha=0.13 * strength, label=f"{ink} bands" * labelled)
+            Boxes(merged(spans), ink=ink, alpha=0.11 * strength, label=f"{ink} bands" * labelled)
             for ink, spans in (
                 ("feature", edges[:, 1]),
                 ("continuum", edges[:, ::2].reshape(-1, 2)),
@@ -253,7 +266,7 @@ class View:
         # A spike off the scale is marked at the edge.
         margin = 0.04 * (y_range[1] - y_range[0])
         y = np.clip(detail.flux[part][spikes], y_range[0] + margin, y_range[1] - margin)
-        return [Dots(self.trace.x[part][spikes], y, "cross", 8, ink="flawed", label=label)]
+        return [Dots(self.trace.x[part][spikes], y, "cross", 6, ink="flawed", label=label)]
 
     def _epochs(self, x_range: Range, *, labelled: bool = False) -> list[Layer]:
         layers: list[Layer] = []
@@ -278,7 +291,13 @@ class View:
         if not self.options.line_names:
             return []
         return [
-            Name(x, line.name, "nebular" if line.kind in _FOREIGN else "muted", guides)
+            Name(
+                x,
+                line.name,
+                "nebular" if line.kind in _FOREIGN else "muted",
+                guides,
+                line.name not in _MAJOR,
+            )
             for line in _LINES
             if x_range[0] < (x := line.wavelength * self._shift(line)) < x_range[1]
         ]

@@ -76,14 +76,14 @@ def _ctts_boundary() -> Curve:
 
     teff = np.linspace(2500, 6000, 71)
     y = _halpha_scale(ctts_boundary(teff))
-    return Curve(teff, y, 1.4, dashed=True, ink="ctts", label="CTTS above")
+    return Curve(teff, y, 1.4, dashed=True, ink="text", label="CTTS above")
 
 
 def _isochrone() -> Curve:
     from spectt.project.catalogue import isochrone
 
     colour = np.array([1.0, 5.0])
-    return Curve(colour, isochrone(colour), 1.4, True, ink="nebular", label="under 50 Myr above")
+    return Curve(colour, isochrone(colour), 1.4, True, ink="text", label="under 50 Myr above")
 
 
 _NO_TEFF = "Spectra appear here once they have a temperature."
@@ -205,6 +205,7 @@ class Cloud:
             if totals[number] <= _MOST_DOTS:
                 rows = few[group[few] == number]
                 alpha *= 0.3 if faded else 1
+                across *= 0.7 if totals[number] > 300 else 1
                 dots = (self.x[rows], self.y[rows], marker, across)
                 layers.append(Dots(*dots, ink=ink, alpha=alpha, label=label))
             else:

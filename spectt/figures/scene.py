@@ -12,6 +12,8 @@ Range = tuple[float, float]
 #: The smoothings on offer: Gaussian sigma in pixels.
 SMOOTHING = (0, 1, 2, 4, 8)
 
+_ZOOMED_IN = 2500  # Å
+
 
 @dataclass(frozen=True)
 class ViewOptions:
@@ -82,12 +84,16 @@ class Density(Layer):
 
 @dataclass(frozen=True)
 class Name:
-    """A line's name at the top of a panel; ``guide`` rules a faint line down from it."""
+    """A line's name at the top of a panel; ``guide`` rules a faint line down from it.
+
+    A ``minor`` name waits until the view is zoomed in.
+    """
 
     x: float
     text: str
     ink: str
     guide: bool = False
+    minor: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,7 +157,7 @@ def place_names(
     gap = measure("n")
     for name in panel.names:
         centre = (name.x - x_range[0]) / (x_range[1] - x_range[0]) * width
-        if not 0 <= centre <= width:
+        if not 0 <= centre <= width or (name.minor and x_range[1] - x_range[0] > _ZOOMED_IN):
             continue
         half = (measure(name.text) + gap) / 2
         centre = min(max(centre, half), width - half)

@@ -68,7 +68,7 @@ class _Card:
                 self.axes.text(x, self.top, text, color=LIGHT[ink], size=size, ha=side, **style)
 
     def words(self, text: str, ink: str) -> None:
-        indent = "    " if text.startswith("▲") else ""
+        indent = "    " if text.startswith("⚠") else ""
         for line in textwrap.wrap(text, _CHARACTERS, subsequent_indent=indent, max_lines=8):
             self.line(line, "", ink)
 
@@ -85,7 +85,7 @@ class _Card:
             self.words(f"{VERDICT_MARKS[result.verdict]} {said}{who}", result.verdict)
         self.top += 5 * bool(summary.warnings)
         for warning in summary.warnings:
-            self.words(f"▲ {warning}", "warning")
+            self.words(f"⚠ {warning}", "warning")
         self.top += 5 * bool(summary.evidence)
         for item in summary.evidence:
             self.line(item.label, "", "text")

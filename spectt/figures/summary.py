@@ -127,7 +127,7 @@ def _interval(result: Result) -> str:
     parts = []
     if result.lo_p is not None and result.up_p is not None:
         low, high = probability(result.lo_p), probability(result.up_p)
-        parts.append(f"interval {low}" if low == high else f"interval {low} to {high}")
+        parts.append(f"interval {low} to {high}" if low != high else f"whole interval {low}")
     if result.p is not None and result.p_thr is not None:
         parts.append(f"threshold {result.p_thr:.2g}")
     return ", ".join(parts)

@@ -36,8 +36,8 @@ def smooth(values: np.ndarray, sigma: float, *, errors: bool = False) -> np.ndar
 
 def runs(flags: np.ndarray) -> np.ndarray:
     """Return the first and last position of each run of True, as (run, 2)."""
-    changes = np.flatnonzero(np.diff(flags, prepend=False, append=False))
-    return changes.reshape(-1, 2) - (0, 1)
+    padded = np.concatenate(([False], flags, [False]))
+    return (padded[1:] != padded[:-1]).nonzero()[0].reshape(-1, 2) - (0, 1)
 
 
 def merged(spans: np.ndarray) -> np.ndarray:

@@ -61,7 +61,8 @@ class Canvas(pg.GraphicsView):
         self.cursor_at: QPointF | None = None
         self._key_rows, self._free = key_rows, free
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
+        # Left to itself, the scene has each step painted a second time once the axes have moved.
+        self.setViewportUpdateMode(self.ViewportUpdateMode.NoViewportUpdate)
         self.setCacheMode(self.CacheModeFlag.CacheNone)
         self.box = _Box(None if free else 0)
         self.box.sigRangeChangedManually.connect(self._moved_by_hand)
@@ -97,12 +98,12 @@ class Canvas(pg.GraphicsView):
     def show_panel(self, panel: Panel) -> None:
         """Draw a panel. A zoom is kept while the panel has data there."""
         before, self.panel = self.panel, panel
-        if (panel.x_label, panel.y_label) != (before.x_label, before.y_label):
-            self._arrange()
         if panel.y_ticks != before.y_ticks:
             self._axes[1].setTicks([panel.y_ticks] if panel.y_ticks else None)
         for item in (self.box, *self._axes):
             item.setVisible(bool(panel.layers))
+        if bool(panel.layers) != bool(before.layers):
+            self._arrange()
         if panel.layers:
             low, high = self.box.viewRange()[0]
             if not (self.zoomed and low < max(panel.x_range) and high > min(panel.x_range)):
@@ -125,6 +126,7 @@ class Canvas(pg.GraphicsView):
         self.box.invertX(x_range[0] > x_range[1])
         self.box.invertY(y_range[0] > y_range[1])
         self.box.setRange(xRange=x_range, yRange=y_range, padding=0)
+        self.viewport().update()
 
     def _moved_by_hand(self, axes: Sequence[bool]) -> None:
         self.zoomed = True
@@ -148,6 +150,7 @@ class Canvas(pg.GraphicsView):
         width, height = max(self.width() - left - 14, 1), max(self.height() - top - bottom, 1)
         self.box.setGeometry(left, top, width, height)
         self._axes[0].setGeometry(left, top + height, width, line + 5)
+        self._axes[1].setWidth(left)
         self._axes[1].setGeometry(0, top, left, height)
 
     def _restyle(self) -> None:
@@ -190,7 +193,6 @@ class Canvas(pg.GraphicsView):
 
     def mouseDoubleClickEvent(self, _: QMouseEvent) -> None:
         self.reset_zoom()
-        self.viewport().update()
         self.moved.emit()
 
     def mouseMoveEvent(self, ev: QMouseEvent) -> None:

@@ -122,7 +122,7 @@ def _groups(summary: Summary, width: float) -> list[list[tuple[float, Paint]]]:
             *words(summary.interval, "muted"),
             *words(summary.message, "text"),
         ],
-        [block for text in summary.warnings for block in words(text, "warning", "▲")],
+        [block for text in summary.warnings for block in words(text, "warning", "⚠")],
         [(line + 2, partial(_evidence, item)) for item in summary.evidence],
         [(2 * line + 32, partial(_histograms, summary.histograms))] * bool(summary.histograms),
         [block for text in summary.facts for block in words(text, "muted")],

@@ -190,10 +190,13 @@ class ContactSheet(QAbstractScrollArea):
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Show:
             self._reveal()
-        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
-            if event.key() in _MOVES or event.matches(QKeySequence.StandardKey.SelectAll):
-                event.accept()
-                return True
+        if (
+            event.type() == QEvent.Type.ShortcutOverride
+            and isinstance(event, QKeyEvent)
+            and (event.key() in _MOVES or event.matches(QKeySequence.StandardKey.SelectAll))
+        ):
+            event.accept()
+            return True
         return super().event(event)
 
     def resizeEvent(self, _: QResizeEvent) -> None:

@@ -117,8 +117,8 @@ def paint_layers(painter: QPainter, frame: Frame, layers: Iterable[Layer], theme
 
 def _pen(curve: Curve, ink: QColor, width: float) -> QPen:
     pen = QPen(ink, width)
-    pen.setCapStyle(Qt.PenCapStyle.FlatCap)
     if curve.dashed:
+        pen.setCapStyle(Qt.PenCapStyle.FlatCap)
         pen.setDashPattern([4, 3])
     return pen
 
@@ -130,9 +130,13 @@ def _curve(painter: QPainter, frame: Frame, curve: Curve, ink: QColor) -> None:
     hair = len(x) > 400 or curve.width * painter.device().devicePixelRatioF() <= 1
     painter.setPen(_pen(curve, ink, 0 if hair else curve.width))
     for first, last in runs(np.isfinite(x + y)).tolist():
-        painter.drawPolyline(
-            pg.functions.arrayToQPolygonF(x[first : last + 1], y[first : last + 1])
-        )
+        run_x, run_y = x[first : last + 1], y[first : last + 1]
+        if hair or curve.dashed:
+            painter.drawPolyline(pg.functions.arrayToQPolygonF(run_x, run_y))
+        else:
+            # Separate segments spare Qt the outline of the whole stroke.
+            ends = pg.functions.arrayToQPolygonF(run_x.repeat(2)[1:-1], run_y.repeat(2)[1:-1])
+            painter.drawLines(ends.toList())
 
 
 def _boxes(painter: QPainter, frame: Frame, boxes: Boxes, ink: QColor) -> None:
@@ -205,8 +209,11 @@ def paint_names(painter: QPainter, frame: Frame, panel: Panel, theme: Palette) -
             top = round(rect.top() + rows_used[name] * height) - 1
             painter.fillRect(x, top, 1, 5, colour(theme[name.ink], 0.8))
     for name, centre, row in placed:
+        width = small_width(name.text)
+        left = rect.left() + centre - width / 2
+        backing = QRectF(left - 1, rect.top() + row * height + 1, width + 2, height - 2)
+        painter.fillRect(backing, colour(theme.surface, 0.7))
         painter.setPen(colour(theme[name.ink]))
-        left = rect.left() + centre - small_width(name.text) / 2
         painter.drawText(QPointF(left, rect.top() + (row + 0.8) * height), name.text)
 
 

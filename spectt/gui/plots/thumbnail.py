@@ -51,7 +51,7 @@ class Thumbnail:
         painter.setPen(colour(theme[self._ink]))
         painter.drawText(caption, LEFT, self._call)
         painter.setPen(colour(theme.warning if self._warned else theme.muted))
-        painter.drawText(caption, RIGHT, "▲ " * self._warned + self._star)
+        painter.drawText(caption, RIGHT, "⚠ " * self._warned + self._star)
         width = (size.width() - 14) / 2
         for number, panel in enumerate(self._panels):
             rect = QRectF(4 + number * (width + 6), line + 2, width, size.height() - line - 5)
