@@ -171,6 +171,8 @@ PREDICTED = (
     Column("flag_CTTS", "i1", "", "1 for a candidate with the H-alpha of a classical T Tauri star"),
     Column("flag_gCTTS", "i1", "", "As flag_CTTS, judged on gHa"),
     Column("log_bf", "f4", "", "Evidence for a T Tauri star: log10 Bayes factor"),
+    Column("lo_log_bf", "f4", "", "Lower end of the interval of log_bf"),
+    Column("up_log_bf", "f4", "", "Upper end of the interval of log_bf"),
     Column("log_bf_Li", "f4", "", "Part of log_bf from Li at this temperature"),
     Column("log_bf_Ha", "f4", "", "Part of log_bf that H-alpha adds"),
     Column("log_bf_logg", "f4", "", "Part of log_bf that gravity adds"),
@@ -198,7 +200,8 @@ CATALOGUE = (
     Column("RPmag", "f4", "mag", "Gaia RP magnitude"),
     Column("BP_RP", "f4", "mag", "Gaia BP - RP colour, not dereddened"),
     Column("M_RP", "f4", "mag", "Absolute RP magnitude, not corrected for extinction"),
-    *_with_error("Teff_cat", "K", "The catalogue's own effective temperature"),
+    *_with_error("Teff_cat", "K", "The catalogue's own effective temperature, such as LASP's"),
+    Column("Teff_gspphot", "f4", "K", "Gaia's effective temperature from GSP-Phot"),
     Column("flag_cuts", "i1", "", "1 if the spectrum passes the paper's sample cuts"),
     Column("p_thr_d", "f4", "", "The paper model's threshold on p at this distance"),
     Column("flag_GaiaCMD", "i1", "", "1 if Gaia's colour and magnitude say under 50 Myr"),
@@ -218,7 +221,7 @@ VETTING = (
     Column("reason", "O", "", "Reason for the verdict"),
     Column("note", "O", "", "Reviewer's note"),
     Column("reviewer", "O", "", "Who gave the verdict"),
-    Column("tts_class", "O", "", "CTTS or WTTS: the reviewer's choice, or else from flag_CTTS"),
+    Column("tts_class", "O", "", "CTTS or WTTS, where the reviewer has overridden flag_CTTS"),
 )
 
 COLUMNS = {

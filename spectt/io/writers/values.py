@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     import pyarrow as pa
     from astropy.table import Table
 
-#: Bytes of a file name that are not UTF-8, which Python keeps as lone surrogates.
-NOT_UTF8 = re.compile("[\ud800-\udfff]")
+#: NUL, and bytes of a file name that are not UTF-8, which Python keeps as lone surrogates.
+NOT_UTF8 = re.compile("[\0\ud800-\udfff]")
 #: Those, and control characters, which XML forbids and astropy takes for the end of a row.
 NOT_TEXT = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x85\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 #: All but printable ASCII, and a per cent sign that would read as an escape.
