@@ -2,13 +2,14 @@
 
 import time
 from concurrent.futures import CancelledError, Future
+from pathlib import Path
 
 from spectt.batch.items import Item
 from spectt.batch.work import Job, process
 from spectt.errors import SpecTTError
 from spectt.project.files import Findings
 
-_CONNECT_SECONDS = 15
+_CONNECT_SECONDS = 30
 
 
 class Cluster:
@@ -27,6 +28,11 @@ class Cluster:
         self._threads = 0
         self._counted = -1.0
         where = {"scheduler_file" if scheduler.endswith(".json") else "address": scheduler}
+        deadline = time.monotonic() + _CONNECT_SECONDS
+        while "scheduler_file" in where and not Path(scheduler).exists():
+            if time.monotonic() > deadline:  # Dask would wait for ever.
+                raise SpecTTError(f"{scheduler}: no Dask scheduler has written this file.")
+            time.sleep(0.05)
         try:
             self._client = Client(**where, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:

@@ -17,6 +17,7 @@ COMMANDS = {
     "demo": ("window", "Open the window on simulated spectra."),
     "classify": ("classify", "Analyse files, folders and archives, with no display."),
     "export": ("export", "Write a project's results as a table."),
+    "check": ("check", "Check a project against lists of young stars, old stars and temperatures."),
     "plot": ("plot", "Draw the vetting view as a figure, with no display."),
     "merge": ("merge", "Merge reviewers' projects, and show how far they agree."),
     "train": ("train", "Fit a model."),
@@ -33,13 +34,14 @@ With no command, open the window on the files, folders or project file given.
 def _app(arguments: Sequence[str]) -> "App":
     from cyclopts import App, Parameter
 
+    command = bool(arguments) and arguments[0] in COMMANDS
     app = App(
         name="spectt",
         help=_HELP,
         usage="Usage: spectt [PATH...]\n       spectt COMMAND [OPTIONS]",
         version=__version__,
-        help_format="plaintext",
-        default_parameter=Parameter(negative=()),
+        help_format="markdown" if command else "plaintext",
+        default_parameter=Parameter(negative=(), show_default=_default),
         result_action="return_value",
     )
     for place, (name, (module, summary)) in enumerate(COMMANDS.items()):
@@ -50,6 +52,11 @@ def _app(arguments: Sequence[str]) -> "App":
 
         app.default(window)
     return app
+
+
+def _default(value: object) -> str:
+    """Show only a default that says something."""
+    return str(value) if isinstance(value, str | int | float) and value is not False else ""
 
 
 def _refuse_misspelt_command(arguments: Sequence[str]) -> None:

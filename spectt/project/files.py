@@ -134,6 +134,7 @@ def _forget_changed(connection: Connection, rows: np.ndarray, values: Rows) -> N
         for name, old in chunks.read(connection, layer, names, rows).items():
             same &= (old == values[name]) | ((old != old) & (values[name] != values[name]))
     if len(changed := rows[~same]):
+        set_setting(connection, "joined_size", 0)  # So that the catalogues are joined again.
         judges = predictions.judges(connection)
         for layer in (MEASUREMENTS, JOINED, *(judge.layer for judge in judges)):
             names_held = chunks.stored_names(connection, layer)

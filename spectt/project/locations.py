@@ -61,7 +61,8 @@ def release_archives() -> None:
     _open_zip.cache_clear()
 
 
-def _member_bytes(location: Location) -> bytes:
+def member_bytes(location: Location) -> bytes:
+    """Return the content of an archive's member. May raise KeyError or `ARCHIVE_ERRORS`."""
     path = location.path
     if location.offset < 0:
         archive = _open_zip(path, Path(path).stat().st_ctime_ns)
@@ -83,7 +84,7 @@ def read_location(
         raise ReadError(f"{location.file}: larger than the limit of {MAX_FILE_BYTES >> 20} MiB.")
     if content is None:
         try:
-            content = _member_bytes(location)
+            content = member_bytes(location)
         except (*ARCHIVE_ERRORS, KeyError) as error:
             raise ReadError(f"{location.file}: cannot be taken from its archive: {error}") from None
     return decode(content, location.file, options)

@@ -90,7 +90,7 @@ def adopt(
         size = get_setting(connection, "size", 0)
         others = [other for other in judges(connection) if other.layer != judge.layer]
         donors = [
-            other.layer
+            other
             for other in others
             if (other.thermometer, other.version) == (judge.thermometer, judge.version)
         ]
@@ -104,8 +104,8 @@ def adopt(
             chunks.touch(connection)
         query = "UPDATE models SET source = ? WHERE layer = ?"
         connection.execute(query, (judge.source, judge.layer))
-    for other in others:
-        if other.layer in donors and other.hash == judge.hash:  # Only the prior differs.
+    for other in donors:
+        if other.hash == judge.hash:  # Only the prior differs.
             with database.writing() as connection:
                 connection.execute("DELETE FROM models WHERE layer = ?", (other.layer,))
             drop_layer(database, other.layer, size)
@@ -120,12 +120,12 @@ def drop_layer(database: Database, layer: int, size: int) -> None:
 
 
 def _rejudge(
-    database: Database, model: "Model", judge: Judge, donor: int, rows: np.ndarray
+    database: Database, model: "Model", judge: Judge, donor: Judge, rows: np.ndarray
 ) -> None:
     with database.reading() as connection:
         given, done = (
             chunks.read(connection, layer, ["predicted"], rows)["predicted"]
-            for layer in (donor, judge.layer)
+            for layer in (donor.layer, judge.layer)
         )
         rows = rows[given > done]
         if not len(rows):
@@ -133,11 +133,13 @@ def _rejudge(
         values = {
             **chunks.read(connection, chunks.LOCATIONS, (c.name for c in IDENTITY), rows),
             **chunks.read(connection, chunks.MEASUREMENTS, (c.name for c in MEASURED), rows),
-            **chunks.read(connection, donor, NAMES, rows),
+            **chunks.read(connection, donor.layer, NAMES, rows),
         }
     from spectt.analysis import rejudge
 
     read = values["status"] != Status.error
+    if donor.hash == judge.hash:  # A prior acts on the evidence, and the paper's model gives none.
+        read &= ~np.isnan(values["log_bf"])
     judged = rejudge({name: column[read] for name, column in values.items()}, model, judge.prior)
     for column in PREDICTED:
         values[column.name][read] = judged[column.name]

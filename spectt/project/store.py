@@ -54,6 +54,11 @@ class Project:
         """Close the file."""
         self._finalise()
 
+    def preserve(self) -> None:
+        """Leave a temporary project's file in place when it is closed."""
+        self._finalise.detach()
+        self._finalise = weakref.finalize(self, _close, self.database, None)
+
     def __enter__(self) -> Self:
         return self
 
@@ -251,12 +256,15 @@ class Project:
         gone over `sources`.
         ``progress(done, total)`` may raise to cancel, which leaves the project as it was.
         """
+        from spectt.project.catalogue import attach
+
         loaded, judge = predictions.describe(
             self.model if model is None else model, self.prior if prior is None else prior
         )
         with self.database.analysing():
             judge = predictions.adopt(self.database, loaded, judge, progress)
             analyse_kept(self.database, loaded, judge)
+        attach(self)  # Thresholds that depend on distance follow the probabilities.
         return int((self.columns(["predicted"])["predicted"] == 0).sum())
 
     def save_as(self, path: str | os.PathLike[str]) -> None:

@@ -16,7 +16,7 @@ JOINED_NAMES = tuple(column.name for column in CATALOGUE)
 VETTING_NAMES = tuple(column.name for column in VETTING)
 
 #: The columns that a joined catalogue can change, with those that decide the change.
-_OVERLAID = ("gaia_source_id", "p", "p_thr", "flag_TTS", "flag_CTTS", "flag_gCTTS")
+_OVERLAID = ("gaia_source_id", "p", "log_bf", "p_thr", "flag_TTS", "flag_CTTS", "flag_gCTTS")
 
 _NOT_PREDICTED = "Not yet analysed with this model. Analyse the file again."
 
