@@ -38,7 +38,10 @@ _IDENTITY_FIELDS = {
     **{f"snr{band}": f"snr_{band}" for band in "gri"},
 }
 _THERMOMETER = ("Teff", "e_Teff", "e_Teff_phot", "logg", "e_logg")
-_CLASSIFIER = ("lo_p", "p", "up_p", "p_thr", "flag_TTS", "flag_CTTS", "flag_gCTTS", "log_bf")
+_CLASSIFIER = (
+    *("lo_p", "p", "up_p", "p_thr", "flag_TTS", "flag_CTTS", "flag_gCTTS"),
+    *("lo_log_bf", "log_bf", "up_log_bf"),
+)
 
 
 def check_prior(prior: float) -> None:

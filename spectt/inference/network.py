@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from spectt.measure import Measurements
 from spectt.measure.basis import bundled_basis
 from spectt.measure.draws import normal_draws
 from spectt.measure.line import cautions
+from spectt.measure.photosphere import Photosphere
 
 DRAWS = 500
 #: The outputs are 10 ln(Teff / 4500 K), (log g - 4) / 2, and the share of light from veiling.
@@ -41,10 +43,9 @@ def network_inputs(coefficients: np.ndarray, context: np.ndarray) -> np.ndarray:
     return inputs
 
 
-def context_of(measured: Measurements) -> np.ndarray:
+def context_of(fit: Photosphere) -> np.ndarray:
     """Return how much the blue, the middle and the red of each spectrum could tell the fit."""
-    weights = measured.photosphere.noise_weights
-    parts = np.add.reduceat(weights, [0, 122, 190], axis=1) / np.float32(60)
+    parts = np.add.reduceat(fit.noise_weights, [0, 122, 190], axis=1) / np.float32(60)
     return np.asarray(np.log10(np.minimum(parts, 1000) + 1) - 2)
 
 
@@ -77,7 +78,7 @@ def raw_estimates(
     drawn = fit.coefficient_noise() @ normal_draws(fit.coefficients.shape[1], DRAWS + 1)
     drawn[:, :, 0] = 0
     drawn += fit.coefficients[:, :, None]
-    context = context_of(measured)
+    context = context_of(fit)
     outputs = network(network_inputs(drawn, context))
     teff = _PIVOT_TEFF * np.exp(np.clip(outputs[:, 0], -20, 20) / 10)
     # The value is the spectrum's own: the mean of the draws would count its noise twice.
@@ -135,7 +136,7 @@ class NetworkThermometer:
         # A hot star is out of range however loosely its temperature is known.
         known = (error < self.largest_error * teff) | (teff - error > self.limits[1])
         emitting = measured.rows["EW_Ha"] < -5
-        gravity_error = np.hypot(raw["photon_logg"], 0.25)
+        gravity_error = np.hypot(raw["photon_logg"], 0.18)
         rows = {
             "Teff": np.where(known, teff, np.nan),
             "e_Teff": error,
@@ -174,7 +175,7 @@ class NetworkThermometer:
             rest.pop(f"layer{index}").astype(np.float32) for index in range(settings["layers"])
         ]
         sizes = [len(basis.components) + 4, *(len(layer) for layer in layers)]
-        shapes = [(after, before + 1) for before, after in zip(sizes, sizes[1:], strict=False)]
+        shapes = [(after, before + 1) for before, after in pairwise(sizes)]
         finite = all(np.isfinite(layer).all() for layer in layers)
         trees = Trees(**rest)
         if not finite or sizes[-1] != 3 or shapes != [layer.shape for layer in layers]:

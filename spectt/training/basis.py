@@ -1,6 +1,7 @@
 """Fitting the basis of old stars."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -13,14 +14,29 @@ from spectt.measure.lithium import measure_lithium
 from spectt.measure.nebula import find_nebula
 from spectt.measure.photosphere import fit_photosphere
 from spectt.measure.velocity import shifted
-from spectt.training.labels import Label
-from spectt.training.library import Observed, stack_of
+from spectt.training.labels import CREDIT, Label
+from spectt.training.library import Observed, read_observed, stack_of
 
 COMPONENTS = 32
 _DWARF_NODES = np.geomspace(2400, 8000, 31)
 _GIANT_NODES = np.geomspace(3200, 5200, 11)
 #: Libraries published in the rest frame, which fix the zero point of every velocity.
 _AT_REST = ("miles", "kesseli2017", "bochanski2007", "indous_boss")
+_CARD = """\
+# The basis of old stars
+
+{size} components that describe a rest-frame spectrum once its smooth continuum is divided out, and
+the typical dwarf (2400-8000 K) and giant (3200-5200 K) in those terms. Both models take their
+velocities and line continua from it, and `spectt simulate` its stars. It holds no single star.
+
+`spectt train basis --data DIR -o models/basis` makes this folder. The `refined` model reads the
+coefficients, so it must be trained again after that.
+
+It was fitted by weighted alternating least squares to field stars with S/N over 20, with Li,
+H-alpha and nebular lines taken out. It knows no carbon stars or white dwarfs.
+
+Credit: {credit}
+"""
 
 
 def _without_halpha(flux: np.ndarray, weight: np.ndarray, hot: np.ndarray) -> None:
@@ -168,3 +184,12 @@ def fit_basis(observed: Sequence[Observed]) -> Basis:
     ]
     labels, stack = [one.label for one in old], stack_of(old)
     return _refit(labels, stack, _refit(labels, stack, _first_basis(old)))
+
+
+def train_basis(data: Path, folder: Path) -> Basis:
+    """Fit the basis to the reference data in ``data``, and save it with its card."""
+    basis = fit_basis(read_observed(data))
+    folder.mkdir(parents=True, exist_ok=True)
+    basis.save(folder / "basis.npz")
+    (folder / "card.md").write_text(_CARD.format(size=COMPONENTS, credit=CREDIT), encoding="utf-8")
+    return basis

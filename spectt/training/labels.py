@@ -20,6 +20,15 @@ FOLDS = 5
 #: Hotter stars are only taught to be this hot: all that matters is that they are out of range.
 HOTTEST = 8000.0
 
+CREDIT = """\
+LAMOST (National Astronomical Observatories, Chinese Academy of Sciences), with labels
+from its LASP pipeline, Mann et al. 2015, Passegger et al. 2018, Schweitzer et al. 2019, Maldonado
+et al. 2020 and Curtis et al. 2020; MILES (Sánchez-Blázquez et al. 2006; Falcón-Barroso et al.
+2011); STELIB (Le Borgne et al. 2003); Indo-US (Valdes et al. 2004; Bolton et al. 2012); Mann et al.
+2013 and 2015; Kesseli et al. 2017 and 2019; Bochanski et al. 2007; SDSS (York et al. 2000); MaStar
+(Yan et al. 2019); XSL (Verro et al. 2022); NGSL (Heap & Lindler); and young stars from Manara et
+al. 2013 and 2017, ULLYSES, PENELLOPE and the ESO archive."""
+
 #: Has H-alpha and Li but no confirmation, so it serves as neither a young nor a field star.
 _UNCONFIRMED = "spec-58492-GAC084N07M1_sp09-165"
 #: Typical error in K of each kind of label.
@@ -29,7 +38,7 @@ _LABEL_ERROR = {
     "literature_compilation": 80.0,
     "spectral_fit": 100.0,
     "independent": 55.0,
-    "lasp": 50.0,
+    "lasp": 65.0,
 }
 
 

@@ -15,7 +15,7 @@ from spectt.measure.lithium import measure_lithium
 from spectt.measure.nebula import find_nebula
 from spectt.measure.photosphere import Photosphere, fit_photosphere
 from spectt.measure.resample import onto_grid
-from spectt.measure.velocity import shifted
+from spectt.measure.velocity import shifted, velocity_of
 from spectt.spectrum import ESTIMATED_ERRORS, Spectrum
 from spectt.training.labels import Label, read_labels
 from spectt.training.simulator import Light
@@ -46,6 +46,8 @@ class Star(Observed):
         The pixels of ``light`` that are data and not filling.
     teff, logg
         The label's, or else those of the labelled stars that look most like it.
+    velocity
+        In km/s, as it was observed.
     snr, lithium, lithium_error
         As measured beside and at Li.
     coefficients
@@ -56,6 +58,7 @@ class Star(Observed):
     measured: np.ndarray
     teff: float
     logg: float
+    velocity: float
     snr: float
     lithium: float
     lithium_error: float
@@ -143,6 +146,7 @@ def prepare_stars(observed: Sequence[Observed], basis: Basis) -> list[Star]:
             good[row],
             float(teff[row]),
             float(logg[row]),
+            float(velocity_of(fit.shift[row])),
             float(lithium["snr"][row]),
             float(lithium["EW_Li"][row]),
             float(lithium["e_EW_Li"][row]),

@@ -3,11 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
 
 import numpy as np
 
-from spectt.analysis import CHUNK
 from spectt.measure import Measurements, measure
 from spectt.measure.basis import Basis, bundled_basis
 from spectt.measure.grid import RESOLVING_POWER, line_sigma
@@ -21,6 +19,7 @@ from spectt.training.kinds import (
     quiet_halpha,
 )
 from spectt.training.library import Star
+from spectt.training.rows import chunks
 from spectt.training.simulator import Contamination, Light, observe
 
 #: The field's kinds and their shares, and the shares that are contaminated.
@@ -95,7 +94,10 @@ class Pool:
                 and low <= star.teff <= high
                 and (kind != "dwarf" or star.light.halpha > quiet_halpha(star.teff) - 2)
             ]
-            chosen[kind] = stars, even_weights(np.array([star.teff for star in stars]), 0.6)
+            teff = np.array([star.teff for star in stars])
+            # Activity lasts longest in the coolest stars.
+            weights = even_weights(teff, 0.6) * (teff / 4000) ** (-3 if kind == "active" else 0)
+            chosen[kind] = stars, weights / weights.sum()
         return chosen
 
     @cached_property
@@ -172,6 +174,5 @@ def measured_chunks(
     samples: Iterable[Sample], basis: Basis | None = None
 ) -> Iterator[tuple[list[Sample], Measurements]]:
     """Measure samples a few at a time, so that memory does not grow with their number."""
-    remaining = iter(samples)
-    while chunk := list(islice(remaining, CHUNK)):
+    for chunk in chunks(samples):
         yield chunk, measure([sample.spectrum for sample in chunk], basis=basis)

@@ -7,7 +7,7 @@ import numpy as np
 
 from spectt.measure.grid import WAVELENGTH
 from spectt.training.kinds import YOUNG, draw_activity, draw_conditions, draw_nebula
-from spectt.training.labels import HOTTEST
+from spectt.training.labels import HOTTEST, Label
 from spectt.training.library import Star
 from spectt.training.simulator import Activity, Conditions, Light, observe
 from spectt.training.survey import Pool, Sample, even_weights
@@ -51,17 +51,23 @@ def _chances(stars: Sequence[Star]) -> np.ndarray:
     chances = np.empty(len(stars))
     for group, share in ((giant, 0.25), (~giant, 0.75)):
         trust = np.array([80**2 / (60**2 + star.label.teff_error**2) for star in stars])[group]
-        trust *= np.where([star.label.source == "lamost" for star in stars], 2, 1)[group]
+        trust *= np.where([star.label.source == "lamost" for star in stars], 3, 1)[group]
         weights = even_weights(teff[group], 0.7) * trust
         chances[group] = share * weights / weights.sum()
     return chances
+
+
+def _trusted(label: Label) -> bool:
+    """Return False for poor spectra, and for G and K templates, whose types run 180 K too cool."""
+    typed = label.method == "spectral_type_scale" and label.source != "young"
+    return label.quality in ("", "good") and not (typed and 4200 < label.teff < 6500)
 
 
 def hardships(stars: Sequence[Star], count: int, rng: np.random.Generator) -> Iterator[Sample]:
     """Yield labelled stars with every nuisance that must not move a temperature."""
     pool = Pool(stars)
     usable = [star for star in stars if np.isfinite(star.label.teff) and star.snr > 12]
-    usable = [star for star in usable if star.label.quality in ("", "good")]
+    usable = [star for star in usable if _trusted(star.label)]
     chances = _chances(usable)
     for index in rng.choice(len(usable), count, p=chances):
         star = usable[index]

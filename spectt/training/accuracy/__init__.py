@@ -1,0 +1,1 @@
+"""Measuring both models on stars that training never saw."""
