@@ -8,6 +8,8 @@ import math
 import re
 from collections.abc import Iterator
 
+import numpy as np
+
 from spectt.errors import ReadError
 from spectt.io.raw import Buffer
 
@@ -16,7 +18,7 @@ CARD = 80
 MAX_HDUS = 1000
 MAX_HEADER_BYTES = 1000 * BLOCK
 
-_VALUE = re.compile(rb"[ =]*(?:'((?:[^']|'')*)'|([^/ ]*))")
+_VALUE = re.compile(rb" *= *(?:'((?:[^']|'')*)'|([^/ ]*))")
 
 
 class Hdu:
@@ -24,6 +26,8 @@ class Hdu:
 
     def __init__(self, cards: bytes | bytearray, offset: int) -> None:
         self.cards, self.offset, self.start = cards, offset, _padded(offset + len(cards) + CARD)
+        # The keywords side by side are ten times quicker to search than the cards.
+        self._keys = np.frombuffer(cards, np.uint64)[:: CARD // 8].tobytes()
         axes = self.count("NAXIS")
         bits = self.number("BITPIX")
         if axes > 9 or bits not in (8, 16, 32, 64, -32, -64):
@@ -37,8 +41,11 @@ class Hdu:
 
     def text(self, key: str) -> str:
         """Return a card's value as text; empty if there is no such card."""
-        opening = (b"%-8b=" if len(key) <= 8 else b"%b ") % key.encode()
-        at = _find_card(self.cards, opening, 0, len(self.cards))
+        opening = key.encode().ljust(8)
+        if len(opening) == 8:
+            at = _find_aligned(self._keys, opening, 8, 0, len(self._keys)) * (CARD // 8)
+        else:
+            at = _find_aligned(self.cards, opening, CARD, 0, len(self.cards))
         match = _VALUE.match(self.cards, at + len(opening), at + CARD) if at >= 0 else None
         if match is None:
             return ""
@@ -71,7 +78,9 @@ def walk(data: Buffer) -> Iterator[Hdu]:
     """Yield the HDUs in order, each only if all its data are there."""
     at = 0
     for _ in range(MAX_HDUS):
-        end = _find_card(data, b"END     ", at, at + MAX_HEADER_BYTES)
+        end = _find_aligned(data, b"END", CARD, at, at + MAX_HEADER_BYTES)
+        while end >= 0 and data[end + 3 : end + 4] != b" ":  # A keyword such as ENDTIME.
+            end = _find_aligned(data, b"END", CARD, end + CARD, at + MAX_HEADER_BYTES)
         if end < 0:
             raise ReadError("the file is cut off or damaged inside a header; get it again")
         hdu = Hdu(data[at:end], at)
@@ -91,8 +100,8 @@ def _padded(size: int) -> int:
     return -(-size // BLOCK) * BLOCK
 
 
-def _find_card(data: Buffer, opening: bytes, start: int, stop: int) -> int:
+def _find_aligned(data: Buffer, opening: bytes, step: int, start: int, stop: int) -> int:
     at = data.find(opening, start, stop)
-    while at > 0 and at % CARD:
-        at = data.find(opening, at - at % CARD + CARD, stop)
+    while at > 0 and at % step:
+        at = data.find(opening, at - at % step + step, stop)
     return at

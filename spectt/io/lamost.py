@@ -85,7 +85,7 @@ def identity(header: Hdu, name: str) -> Identity:
 
     obsid, local_mjd = within("OBSID", 1, 2**53), within("LMJD", 1, 1e6)
     release = header.text("DATA_V").removeprefix("LAMOST").strip()
-    snr = "SNR" if b"SNRR    =" in header.cards else "SN_"
+    snr = "SNR" if header.text("SNRR") or not header.text("SN_R") else "SN_"
     subclass = header.text("SUBCLASS")
     return Identity(
         file=name,

@@ -118,6 +118,8 @@ def unnamed_pixels(
         Unless there are few columns and the first runs through optical wavelengths.
     """
     roles = find_roles(labels)
+    if "wavelength" not in roles:  # The words are another language's, or a title's.
+        roles, labels = {}, [""] * len(labels)
     free = [at for at in positions if at not in roles.values()]
     if len(positions) <= _MOST_UNNAMED:
         if len(positions) > 2 and free and is_counter(column(free[0])):
@@ -153,6 +155,7 @@ def _as_errors(pixels: Pixels, values: np.ndarray) -> str | None:
         return None
     as_error = np.median(values[both] * np.sqrt(ivar[both]))
     as_ivar = np.median(np.sqrt(ivar[both] / values[both]))
+    if 0.3 < as_ivar < 3 and abs(np.log(as_ivar)) < abs(np.log(as_error)):
+        return "ivar"
     # The scatter includes the star's own fine lines, so true errors may lie far below it.
-    fits = {r: ratio for r, ratio in (("error", as_error), ("ivar", as_ivar)) if 0.03 < ratio < 4}
-    return min(fits, key=lambda role: abs(np.log(fits[role])), default=None)
+    return "error" if 0.03 < as_error < 4 else None

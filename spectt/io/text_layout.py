@@ -3,11 +3,14 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from spectt.errors import ReadError
 
-COMMENT_MARKS = ("#", "%", "!", "//", "\\")
+MAX_COLUMNS = 5000
+COMMENT_MARKS = ("#", "%", "!", "//", "\\", "```")
 MISSING = frozenset(
     (
         "",
@@ -36,7 +39,8 @@ _UNIT = re.compile(
     r"|deg|mas|mag|k|d|dex|m?arcsec|[-=_ ]+|double|float|long|int|char|null",
     re.I,
 )
-_SAMPLE_ROWS = 300
+_OPENS_QUOTE = re.compile(r'(^|[,;|\s])"')
+_HEAD_LINES, _SAMPLE_ROWS = 5000, 300
 
 
 @dataclass(frozen=True)
@@ -66,8 +70,12 @@ class Layout:
     preamble: tuple[str, ...]
 
     def find(self, *names: str) -> str | None:
-        """Return the table's own spelling of the first of ``names`` that it has, in any case."""
-        own = {name.lower(): name for name in self.names}
+        """Return the table's own spelling of the first of ``names`` that it has, in any case.
+
+        A space counts as an underscore.
+        """
+        own = {name.lower().replace(" ", "_"): name for name in reversed(self.names)}
+        own |= {name.lower(): name for name in self.names}
         return next((own[name.lower()] for name in names if name.lower() in own), None)
 
 
@@ -93,8 +101,25 @@ def is_comment(line: str) -> bool:
     return line.lstrip(' \t"').startswith(COMMENT_MARKS) and not line.startswith("#N/A")
 
 
-def find_layout(lines: list[str]) -> Layout:
-    """Return the layout of a table that starts with these lines."""
+def records(text: str) -> Iterator[str]:
+    """Yield the lines, joined where a quoted cell holds a line break."""
+    lines = iter(text.split("\n"))
+    for line in lines:
+        if line.count('"') % 2 and _OPENS_QUOTE.search(line) and not is_comment(line):
+            start = line
+            while line.count('"') % 2:
+                more = next(lines, None)
+                if more is None or len(line) > 2**16:
+                    raise ReadError(
+                        f"a quote is never closed in {start[:60]!r}; close or remove it"
+                    )
+                line += "\n" + more
+        yield line
+
+
+def find_layout(head: str) -> Layout:
+    """Return the layout of a table that starts with this text."""
+    lines = list(islice(records(head), _HEAD_LINES))
     filled = [
         at for at, line in enumerate(lines) if line.strip(' \t,;|"\x1a') and not is_comment(line)
     ]
@@ -106,6 +131,8 @@ def find_layout(lines: list[str]) -> Layout:
     delimiter = _delimiter(sample, lines[filled[0]])
     body = [split(line, delimiter) for line in sample]
     width = Counter(map(len, body)).most_common(1)[0][0]
+    if width > MAX_COLUMNS:
+        raise ReadError(f"a line has over {MAX_COLUMNS:,} values; write one record to a line")
     numeric = [_holds_numbers([row[at] for row in body if at < len(row)]) for at in range(width)]
 
     def is_data(row: list[str]) -> bool:
@@ -129,7 +156,7 @@ def find_layout(lines: list[str]) -> Layout:
         has_header=bool(names),
         delimiter=delimiter,
         decimal=_decimal([cell for row in body for cell in row if _is_number(cell)], delimiter),
-        preamble=tuple(lines[:first]),
+        preamble=tuple(part for line in lines[:first] for part in line.split("\n")),
     )
 
 
@@ -157,7 +184,7 @@ def _delimiter(sample: list[str], first: str) -> str:
 
     marks = [m for m in "\t;|," if sum(m in line for line in unquoted) > 0.8 * len(sample)]
     # A mark that the first line lacks, though it has all its commas, belongs to notes in a CSV.
-    if "," in marks and first.count(",") == unquoted[-1].count(","):
+    if "," in marks and first.count(",") == unquoted[-1].count(",") > 0:
         marks = [mark for mark in marks if mark in first]
     return marks[0] if marks else " "
 
@@ -201,7 +228,9 @@ def _header_cells(line: str, delimiter: str, width: int) -> list[str]:
         re.findall(r"[^\s\[(]+(?:\s*[\[(][^\])]*[\])])?", line),  # wave (nm)  flux (Jy)
         re.split(r"\s*[|,;\t]\s*|\s{2,}", line.strip("| \t")),
     )
-    return next((cells for cells in reversed(ways) if len(cells) == width and all(cells)), [])
+    cells = next((cells for cells in reversed(ways) if len(cells) == width and all(cells)), [])
+    # A title may happen to have one word for each column.
+    return [] if {"and", "of", "vs", "vs.", "versus", "for", "the"} & set(cells) else cells
 
 
 def _unique(names: list[str]) -> tuple[str, ...]:

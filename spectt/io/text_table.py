@@ -18,7 +18,15 @@ from typing import Any, TextIO
 import numpy as np
 
 from spectt.errors import ReadError
-from spectt.io.text_layout import COMMENT_MARKS, MISSING, Layout, find_layout, is_comment, split
+from spectt.io.text_layout import (
+    COMMENT_MARKS,
+    MISSING,
+    Layout,
+    find_layout,
+    is_comment,
+    records,
+    split,
+)
 
 __all__ = ["Layout", "read_chunks", "read_table", "sniff"]
 
@@ -26,8 +34,6 @@ __all__ = ["Layout", "read_chunks", "read_table", "sniff"]
 Source = str | os.PathLike[str] | bytes
 
 MAX_LINE = 2**20
-MAX_COLUMNS = 5000
-_HEAD_LINES = 5000
 _CHUNK = 2**22
 
 
@@ -37,10 +43,7 @@ def sniff(source: Source) -> Layout:
         head = _next_lines(stream, 2**19)
     if "\0" in head:
         raise ReadError("this is not UTF-8 text (binary, or UTF-16); save it as CSV UTF-8")
-    lines = head.split("\n")[:_HEAD_LINES]
-    if any(len(re.findall(r"[^\s,;|]+", line)) > 4 * MAX_COLUMNS for line in lines[-3:]):
-        raise ReadError(f"a line has over {MAX_COLUMNS:,} values; write one record to a line")
-    return find_layout(lines)
+    return find_layout(head)
 
 
 def read_table(
@@ -191,17 +194,12 @@ def _cell_by_cell(
 def _rows(text: str, first_line: int, layout: Layout) -> Iterator[tuple[int, list[str]]]:
     """Yield each data row's line number and cells."""
     width, delimiter, above = len(layout.names), layout.delimiter, set(layout.preamble)
-    lines = enumerate(text.split("\n"), first_line)
-    last = first_line + text.count("\n")
-    for number, line in lines:
+    following, last = first_line, first_line + text.count("\n")
+    for line in records(text):
+        number, following = following, following + 1 + line.count("\n")
         # The header comes again where files were joined.
         if is_comment(line) or line.lstrip("\ufeff") in above:
             continue
-        while line.count('"') % 2 and re.search(f'(^|{re.escape(delimiter)})"', line):
-            more = next(lines, None)
-            if more is None or len(line) > 2**16:
-                raise ReadError(f"line {number}: a quote is never closed; close or remove it")
-            line += "\n" + more[1]
         cells = split(line.rstrip("\x1a"), delimiter)
         if not any(cells):
             continue
@@ -249,19 +247,19 @@ def _to_float(cell: str, decimal: str) -> float:
 
 
 def _to_int(cell: str, decimal: str) -> int:
+    if cell.isdecimal() and len(cell) < 20 and int(cell) < 2**63:
+        return int(cell)
     if cell.lower() in MISSING:
         return -1
     # Lists of Gaia ids often keep the release's name, or a spreadsheet's guard against rounding.
-    digits = re.fullmatch(r"(?:gaia e?dr\d +|'|=\")?([-+]?\d{1,19})(?:[.,]0*)?\"?", cell, re.I)
-    if (
-        digits
-        and abs(int(digits[1])) < 2**63
-        and (abs(int(digits[1])) < 2**53 or cell[-2] not in ".,")
-    ):
-        return int(digits[1])
-    value = _to_float(cell, decimal)
-    if abs(value) >= 2**53 or "e" in cell.lower():
-        raise ValueError("has been rounded, as spreadsheets do; save the column as text")
+    plain = re.sub(r"^(gaia e?dr\d +|'|=\")|\"$", "", cell.lower())
+    if re.fullmatch(r"\d{1,3}([,.]\d{3})+", plain) and decimal not in plain:
+        plain = re.sub("[,.]", "", plain)
+    if re.fullmatch(r"[-+]?\d{1,19}", plain) and abs(int(plain)) < 2**63:
+        return int(plain)
+    value = _to_float(plain, decimal)
+    if abs(value) >= 2**53 or "e" in plain:
+        raise ValueError("may have been rounded, as spreadsheets do; save the column as text")
     if not value.is_integer():
         raise ValueError("is not a whole number; correct it or leave the cell empty")
     return int(value)

@@ -172,14 +172,20 @@ def _offset(wavelength: np.ndarray, on: np.ndarray) -> int:
 def _scale(flux: np.ndarray, ivar: np.ndarray, to_flux: np.ndarray, to_ivar: np.ndarray) -> None:
     """Copy the good pixels, divided by their mean absolute flux with emission clipped."""
     count = min(len(flux), len(to_flux))
+    sizes, found = np.empty(count), 0
+    for step in (7, 1):  # A sample will do, unless few pixels are good.
+        if found < 100:
+            found = 0
+            for index in range(0, count, step):
+                sizes[found] = abs(flux[index])
+                found += ivar[index] > 0
     level = np.inf
     for _ in range(4):
         total, used = 0.0, 0.0
-        for index in range(count):
-            size = abs(flux[index])
-            counts = (ivar[index] > 0) & (size < 5 * level)
-            total += size if counts else 0.0
-            used += 1.0 if counts else 0.0
+        for index in range(found):
+            counts = sizes[index] < 5 * level
+            total += sizes[index] * counts
+            used += counts
         level = total / used
     if not 1e-150 < level < 1e150:
         return
