@@ -176,7 +176,7 @@ def _frame(header: Header) -> str | None:
 def _likely_frame(wavelength: np.ndarray) -> str:
     """LAMOST and SDSS keep vacuum wavelengths at whole steps of 0.0001 dex; most others, air."""
     steps = np.log10(wavelength) * 1e4
-    return "vacuum" if (np.abs(steps - np.round(steps)) < 0.1).mean() > 0.9 else "air"
+    return "vacuum" if (np.abs(steps - np.round(steps)) < 0.1).sum() > 0.9 * len(steps) else "air"
 
 
 def number(text: str, low: float, high: float) -> float | None:

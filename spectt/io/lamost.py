@@ -18,7 +18,7 @@ from spectt.spectrum import MAX_PIXELS, Identity, Spectrum
 RESOLVING_POWER = 1500.0
 
 _FORM = re.compile(r"(\d{1,9})([ED])")
-_TYPES = {"E": np.dtype(">f4"), "D": np.dtype(">f8")}
+_TYPES: dict[str, np.dtype] = {"E": np.dtype(">f4"), "D": np.dtype(">f8")}
 
 
 def decode(data: Buffer, hdus: Sequence[Hdu], name: str) -> Spectrum | None:

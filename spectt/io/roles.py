@@ -100,7 +100,7 @@ def with_errors(
         flux = np.where(arrays["bad"] != 0, np.nan, flux)
     if "mask" in arrays:  # Some pipelines mark the good pixels, and others the bad ones.
         marked = arrays["mask"] != 0
-        flux = np.where(marked == (marked.mean() < 0.5), np.nan, flux)
+        flux = np.where(marked == (2 * marked.sum() < marked.size), np.nan, flux)
     for role, power in (("ivar", 1.0), ("error", -2.0), ("variance", -1.0)):
         if role in arrays:
             return flux, np.where(arrays[role] > 0, arrays[role] ** power, 0)

@@ -149,6 +149,7 @@ def find_layout(head: str) -> Layout:
         first = next(rows, filled[0]) + 1
     names, units = _header(lines[:first], delimiter, width)
     count = len(names) or width
+    body += [split(lines[at], delimiter) for at in filled[:_SAMPLE_ROWS] if at >= first]
     return Layout(
         names=_unique(names or [""] * width),
         units=tuple([*units, *[""] * count][:count]),
