@@ -11,7 +11,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba
-from matplotlib.font_manager import fontManager
+from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.patches import Patch
 from matplotlib.textpath import text_to_path
 
@@ -69,8 +69,13 @@ def house_style() -> Iterator[None]:
 
 def text_width(text: str, size: float = SMALL) -> float:
     """Return a text's width in points."""
-    face = matplotlib.font_manager.FontProperties(size=size)
+    face = FontProperties(size=size)
     return float(text_to_path.get_text_width_height_descent(text, face, ismath=False)[0])
+
+
+def size_in_points(axes: Axes) -> tuple[float, float]:
+    """Return the width and height of axes."""
+    return axes.bbox.width / axes.figure.dpi * 72, axes.bbox.height / axes.figure.dpi * 72
 
 
 def draw_panel(axes: Axes, panel: Panel, key_columns: int = 1) -> None:
@@ -82,12 +87,10 @@ def draw_panel(axes: Axes, panel: Panel, key_columns: int = 1) -> None:
     axes.set(xlim=panel.x_range, ylim=panel.y_range, xlabel=panel.x_label, ylabel=panel.y_label)
     axes.axison = bool(panel.layers)
     if panel.y_ticks:
-        axes.set_yticks(
-            [at for at, _ in panel.y_ticks], [text.replace("-", "−") for _, text in panel.y_ticks]
-        )
+        axes.set_yticks(*zip(*panel.y_ticks, strict=True))
     if not panel.layers:
         axes.text(0.5, 0.5, panel.message, color=LIGHT.muted, ha="center", wrap=True)
-    width = axes.bbox.width / axes.figure.dpi * 72
+    width = size_in_points(axes)[0]
     handles = [_layer(axes, layer, panel, width, z) for z, layer in enumerate(panel.layers)]
     keyed = [
         (h, layer.label) for h, layer in zip(handles, panel.layers, strict=True) if layer.label
@@ -131,7 +134,7 @@ def _layer(axes: Axes, layer: Layer, panel: Panel, width: float, order: int) -> 
 def _names(axes: Axes, panel: Panel, width: float) -> None:
     (left, right), (bottom, top) = panel.x_range, panel.y_range
     size = SMALL - 1
-    line = 1.3 * size * (top - bottom) / (axes.bbox.height / axes.figure.dpi * 72)
+    line = 1.3 * size * (top - bottom) / size_in_points(axes)[1]
     placed = place_names(panel, panel.x_range, width, lambda text: text_width(text, size))
     for name, centre, row in placed:
         x, y, ink = (

@@ -33,7 +33,7 @@ _MAJOR = (
     *("TiO 7054", "K I 7699", "Na I 8190", "Ca II 8542"),
 )
 _FOREIGN = ("nebular", "sky")
-_LINES = sorted(LINES.values(), key=lambda x: (x.name not in _MAJOR, x.kind in _FOREIGN))
+_LINES = sorted(LINES.values(), key=lambda x: ((*_MAJOR, x.name).index(x.name), x.kind in _FOREIGN))
 _EPOCH_INKS = ("gaussian", "nebular", "flawed", "continuum")
 
 
@@ -60,7 +60,7 @@ class View:
         """Return the whole spectrum."""
         result, options, trace = self.result, self.options, self.trace
         if self.coverage is None:
-            return Panel(message=result.message or "This spectrum has no good pixels.")
+            return Panel(message="This spectrum has no good pixels to draw.")
         # Round limits keep the axis still from one spectrum to the next.
         step = 100 if self.coverage[1] - self.coverage[0] > 2000 else 10
         x_range = (
@@ -107,7 +107,7 @@ class View:
         fits = self._template(part)
         for name in names:
             fits += self.index_marks(name, f"{name} {with_error(self.result.values, name)}")
-        return self._close_up("TiO 7100", _TITANIUM, self._bands(names), fits)
+        return self._close_up("TiO", _TITANIUM, self._bands(names), fits)
 
     def panels(self) -> tuple[Panel, Panel, Panel, Panel]:
         """Return the overview and the three close-ups."""
@@ -189,7 +189,9 @@ class View:
             return Panel(title, message="No good pixels here" if self.coverage else "")
 
         def y_range_within(span: Range) -> Range:
-            shown = (fit.y[(fit.x > span[0]) & (fit.x < span[1])] for fit in fits)
+            # Band means and Gaussians take spikes in, so only the photosphere fits have a say.
+            robust = (fit for fit in fits if fit.ink == "fit")
+            shown = (fit.y[(fit.x > span[0]) & (fit.x < span[1])] for fit in robust)
             return trace.y_range(span, *shown)
 
         y_range = y_range_within(x_range)
@@ -216,7 +218,7 @@ class View:
             x = fit.wavelength / frame
             label = f"fit {with_error(values, column)}"
             if values.get(f"l_{column}"):
-                label += ", not detected"
+                label += " (< 3σ)"
             curves.append(Curve(x, smooth(fit.continuum, sigma), ink="fit", dashed=True, alpha=0.8))
             curves.append(Curve(x, smooth(fit.model, sigma), 1.6, ink="fit", label=label))
         if gaussian is not None:
@@ -256,7 +258,7 @@ class View:
 
     def _masked(self, x_range: Range, label: str = "") -> list[Layer]:
         spans = self._gaps[(self._gaps[:, 1] > x_range[0]) & (self._gaps[:, 0] < x_range[1])]
-        return [Boxes(spans, ink="flawed", alpha=0.25, label=label)] if len(spans) else []
+        return [Boxes(spans, ink="flawed", alpha=0.2, label=label)] if len(spans) else []
 
     def _spikes(self, part: slice, y_range: Range, label: str = "") -> list[Layer]:
         detail = self.result.detail
@@ -283,7 +285,7 @@ class View:
             label = f"MJD {epoch.mjd:.0f}" if epoch.mjd else f"epoch {number + 2}"
             ink = _EPOCH_INKS[number % len(_EPOCH_INKS)]
             layers.append(
-                Curve(x, flux * scale, ink=ink, alpha=0.65, pixels=True, label=label * labelled)
+                Curve(x, flux * scale, ink=ink, alpha=0.75, pixels=True, label=label * labelled)
             )
         return layers
 

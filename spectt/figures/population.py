@@ -118,7 +118,7 @@ def finish(steps: Steps[T]) -> T:
         while True:
             next(steps)
     except StopIteration as end:
-        return end.value  # type: ignore[no-any-return]
+        return end.value
 
 
 def _slices(count: int) -> Iterator[slice]:
@@ -261,7 +261,9 @@ def project(
         layers=[diagram.boundary() if diagram.boundary else nothing],
         x_label=diagram.x_label,
         y_label=y_label,
-        y_ticks=[(at, f"{v:g}") for at, v in zip(ticks, diagram.y_ticks, strict=True)],
+        y_ticks=[
+            (at, f"{v:g}".replace("-", "−")) for at, v in zip(ticks, diagram.y_ticks, strict=True)
+        ],
     )
     return Cloud(x, y, kind, axes)
 

@@ -2,13 +2,14 @@
 
 import textwrap
 from collections.abc import Sequence
+from pathlib import PurePath
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from spectt.figures.drawing import SMALL, draw_panel
+from spectt.figures.drawing import SMALL, draw_panel, size_in_points
 from spectt.figures.palette import LIGHT, VERDICT_MARKS
 from spectt.figures.panels import View
 from spectt.figures.scene import Panel
@@ -40,7 +41,7 @@ class SpectrumSheet:
         """Draw a view in place of the last, and return the figure."""
         overview, *close_ups = view.panels()
         draw_panel(self._plots[0], overview, key_columns=8)
-        name = textwrap.shorten(star_name(view.result.values), 80, placeholder="…")
+        name = star_name(view.result.values)[:80]
         title = "   ".join(filter(None, (name, overview.title)))
         self._plots[0].set_title(title, loc="left", size=8.5, weight="bold", y=1.09)
         for axes, panel in zip(self._plots[1:], close_ups, strict=True):
@@ -58,7 +59,7 @@ class _Card:
 
     def __init__(self, axes: Axes) -> None:
         self.axes, self.top = axes, 0.0
-        self.width, self.height = axes.bbox.size / axes.figure.dpi * 72
+        self.width, self.height = size_in_points(axes)
         draw_panel(axes, Panel(x_range=(0, self.width), y_range=(self.height, 0)))
 
     def line(self, left: str, right: str, ink: str, size: float = SMALL, **style: Any) -> None:
@@ -100,7 +101,7 @@ class _Card:
             self.axes.plot((middle, middle), (self.top - 7, self.top + 2.5), c=LIGHT.muted, lw=0.4)
         self._histograms(summary.histograms, histograms)
         self.top += 5
-        for fact in (*summary.facts, result.file or ""):
+        for fact in (*summary.facts, PurePath(result.file or "").name):
             self.words(fact, "muted")
         if result.note:
             self.top += 5

@@ -51,8 +51,11 @@ def judgement(values: Mapping[str, Any]) -> tuple[str, str]:
     if values["status"] != "ok":
         return _STATUS[values["status"]], "warning"
     if values.get("flag_TTS"):
-        kinds = {1: ("CTTS candidate", "ctts"), 0: ("WTTS candidate", "candidate")}
-        return kinds.get(values.get("flag_CTTS"), ("TTS candidate", "candidate"))  # type: ignore[arg-type]
+        kinds: dict[Any, tuple[str, str]] = {
+            1: ("CTTS candidate", "ctts"),
+            0: ("WTTS candidate", "candidate"),
+        }
+        return kinds.get(values.get("flag_CTTS"), ("TTS candidate", "candidate"))
     return "Not judged" if values.get("flag_TTS") is None else "Not a candidate", "muted"
 
 
@@ -110,12 +113,16 @@ def summarise(result: Result) -> Summary:
         call_ink=ink,
         probability="" if result.p is None else f"p {_relation(result.p)}",
         interval=_interval(result),
-        message=result.message or "",
+        message=_sentence(result.message or ""),
         histograms=tuple(_histograms(result, ink)),
         evidence=tuple(_evidence(label, value) for label, value in result.evidence.items()),
         warnings=tuple(CAUTION_TEXT[Caution[name]] for name in result.warnings),
         facts=tuple(_facts(result)),
     )
+
+
+def _sentence(text: str) -> str:
+    return text[:1].upper() + text[1:] + "." * text[-1:].isalnum()
 
 
 def _relation(p: float) -> str:
@@ -137,7 +144,7 @@ def _evidence(label: str, value: float) -> Evidence:
     strength = abs(value)
     if strength < 0.05:
         return Evidence(label, "neutral", 0.0, "muted")
-    factor = f"{10**strength:.{int(strength < 1)}f}" if strength < 3 else f"10{_power(strength)}"
+    factor = f"{float(f'{10**strength:.2g}'):g}" if strength < 3 else f"10{_power(strength)}"
     side, ink = ("for", "accept") if value > 0 else ("against", "reject")
     return Evidence(label, f"{factor}× {side}", max(-1.0, min(value / _DECISIVE, 1.0)), ink)
 
@@ -153,10 +160,11 @@ def _facts(result: Result) -> list[str]:
     if result.RV is not None:
         measured.append("RV " + with_error(result.values, "RV", "km/s"))
     facts = [", ".join(measured)] if measured else []
-    if result.assumptions:
-        facts.append(f"Assumed: {result.assumptions}")
-    elif result.status != "error":
-        facts.append("Frame and units: as given")
+    if result.p is not None and result.log_bf is None and result.n_gLiI is not None:
+        # The paper's rule asks for this as well as for the probability.
+        facts.append(f"Li recovered in {result.n_gLiI} of 300 draws")
+    if result.status != "error":
+        facts.append(f"Read as: {result.assumptions or 'wavelengths in vacuum Å'}")
     return facts
 
 

@@ -57,10 +57,14 @@ def middle(values: np.ndarray) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    """A spectrum as it is drawn. Observed Å over ``frame`` give ``x``."""
+    """A spectrum as it is drawn. Observed Å over ``frame`` give ``x``.
+
+    ``steady`` is the flux without its lone outliers, from which y ranges are taken.
+    """
 
     x: np.ndarray
     flux: np.ndarray
+    steady: np.ndarray
     error: np.ndarray
     frame: float
 
@@ -70,11 +74,15 @@ class Trace:
         detail = result.detail
         frame = doppler(result.RV) if options.rest_frame else 1.0
         flux, error = detail.flux, detail.error
+        good = np.flatnonzero(np.isfinite(flux) & ~detail.spikes)
+        before, here, after = flux[good[:-2]], flux[good[1:-1]], flux[good[2:]]
+        steady = np.full(len(flux), np.nan)
+        steady[good[1:-1]] = np.clip(here, np.minimum(before, after), np.maximum(before, after))
         if options.smoothing:
             # A smoothed spike would pass for a line.
             flux = smooth(np.where(detail.spikes, np.nan, flux), options.smoothing)
             error = smooth(np.where(detail.spikes, np.nan, error), options.smoothing, errors=True)
-        return cls(detail.wavelength / frame, flux, error, frame)
+        return cls(detail.wavelength / frame, flux, smooth(steady, options.smoothing), error, frame)
 
     def within(self, x_range: Range) -> slice:
         """Return the pixels that reach into a range."""
@@ -90,7 +98,7 @@ class Trace:
     def y_range(self, x_range: Range, *fits: np.ndarray) -> Range:
         """Return a range that shows the data and the fits, and that no single pixel can set."""
         part = self.within(x_range)
-        flux = self.flux[part]
+        flux = self.steady[part]
         flux = flux[np.isfinite(flux)]
         noise = middle(self.error[part])
         if len(flux) > _WIDE:
@@ -101,8 +109,6 @@ class Trace:
             low, high = min(levels[skip] - noise, 0), levels[-1 - skip] + 2 * noise
             room = (0.0, 0.32)
         else:
-            if len(flux) > 2:
-                flux = np.sort([flux[:-2], flux[1:-1], flux[2:]], axis=0)[1]
             flux = np.concatenate([flux, *(fit[np.isfinite(fit)] for fit in fits)])
             if not len(flux):
                 return 0.0, 1.0

@@ -123,16 +123,20 @@ class SampLink(QObject):
     def _join(self) -> None:
         if self._client is not None:
             try:
-                self._client.ping()
                 self._client.get_registered_clients()
             except (OSError, RemoteError):
                 self._leave()  # TOPCAT was restarted, and its hub with it.
             else:
                 return
-        self._client = offline_samp().SAMPIntegratedClient(name="SpecTT", addr="127.0.0.1")
-        # astropy would tell any client on the hub the value of any environment variable.
-        self._client.unbind_receive_call("client.env.get", declare=False)
-        self._client.connect(pool_size=2)
+        samp = offline_samp()
+        client = samp.SAMPIntegratedClient()
+        # As its `connect` does, but not offering other clients our environment variables.
+        client.hub.connect(pool_size=2)
+        client.client = samp.SAMPClient(client.hub, name="SpecTT", addr="127.0.0.1")
+        client.unbind_receive_call("client.env.get", declare=False)
+        client.client.start()
+        self._client = client
+        client.client.register()
         for mtype in (_SELECT, _HIGHLIGHT):
             self._client.bind_receive_message(mtype, self._receive)
 
@@ -141,7 +145,6 @@ class SampLink(QObject):
         if client is not None:
             with suppress(OSError, RemoteError):
                 client.disconnect()
-            client.client.client.server_close()
 
     def _load(self, make_table: Callable[[], "Table"], rows: np.ndarray, name: str) -> None:
         self._join()

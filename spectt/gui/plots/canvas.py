@@ -6,6 +6,7 @@ from typing import Any
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
+from PySide6.QtWidgets import QWidget
 
 from spectt.figures.scene import Panel, Range
 from spectt.gui.plots.painting import (
@@ -180,6 +181,10 @@ class Canvas(pg.GraphicsView):
         """Return the room for the title and the key."""
         left = self.box.geometry().left() if self._key_rows == 1 else 10
         return QRectF(left, 4, self.width() - left - 2, self._key_rows * line_height())
+
+    def close(self) -> bool:
+        # pyqtgraph's own deletes the viewport while events for it are still arriving.
+        return QWidget.close(self)
 
     def resizeEvent(self, ev: QResizeEvent | None) -> None:
         super().resizeEvent(ev)

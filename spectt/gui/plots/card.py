@@ -158,7 +158,7 @@ def _evidence(item: Evidence, painter: QPainter, rect: QRectF, theme: Palette) -
     painter.setPen(colour(theme[item.ink]))
     painter.drawText(rect, RIGHT, item.text)
     left = rect.left() + small_width("Earlier verdicts") - 12
-    right = rect.right() - small_width("999× against") - 4
+    right = rect.right() - small_width("1000× against") - 4
     middle, y = round((left + right) / 2), round(rect.center().y())
     bar = QRectF(middle, y - 4, round(item.share * (right - left) / 2), 8)
     painter.fillRect(bar.normalized(), colour(theme[item.ink], 0.75))

@@ -1,6 +1,7 @@
 """The contact sheet: Li and H-alpha thumbnails, for judging dozens of spectra at a time."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPoint, QRect, QRectF, Qt, QTimer, Signal
@@ -53,7 +54,8 @@ class ContactSheet(QAbstractScrollArea):
         self._selected: set[int] = set()
         self._current: int | None = None
         self._anchor: int | None = None
-        self._ask_soon = QTimer(self, singleShot=True, interval=30, timeout=self._ask)
+        self._ask_soon = QTimer(self, singleShot=True, interval=50)
+        self._ask_soon.timeout.connect(self._ask)
         self.setFrameShape(self.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
@@ -69,7 +71,7 @@ class ContactSheet(QAbstractScrollArea):
 
     def set_result(self, row: int, result: Result | None) -> None:
         """Answer `wanted`; None says that the spectrum could not be had."""
-        self._thumbnails[row] = result and Thumbnail(result)
+        self._thumbnails[row] = Thumbnail(result) if result else None
         self._asked.discard(row)
         if len(self._thumbnails) > _REMEMBERED:
             visible = set(self._visible_rows())
@@ -86,7 +88,7 @@ class ContactSheet(QAbstractScrollArea):
 
     def selected_rows(self) -> list[int]:
         """Return the selected rows in the sheet's order; without a selection, the current one."""
-        chosen = list(self._selected) or [self._current] * (self._current is not None)
+        chosen = list(self._selected) or ([] if self._current is None else [self._current])
         return list(self._rows[np.isin(self._rows, chosen)].tolist())
 
     def forget(self) -> None:
@@ -122,7 +124,7 @@ class ContactSheet(QAbstractScrollArea):
         return list(self._rows[self._visible()].tolist())
 
     def _position(self, row: int | None) -> int | None:
-        found = np.flatnonzero(self._rows == row) if row is not None else ()
+        found = np.flatnonzero(self._rows == row) if row is not None else np.empty(0)
         return int(found[0]) if len(found) else None
 
     def _position_at(self, point: QPoint) -> int | None:
@@ -199,6 +201,11 @@ class ContactSheet(QAbstractScrollArea):
             return True
         return super().event(event)
 
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        # Tiles that only fly past are never asked for.
+        self._ask_soon.start()
+        self.refresh()
+
     def resizeEvent(self, _: QResizeEvent) -> None:
         self._fit_scroll_bar()
 
@@ -233,5 +240,5 @@ class ContactSheet(QAbstractScrollArea):
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             for verdict, mark in VERDICT_MARKS.items():
                 label = f"{mark} {verdict.capitalize()} ({len(rows)})"
-                menu.addAction(label, lambda verdict=verdict: self.judged.emit(rows, verdict))
+                menu.addAction(label, partial(self.judged.emit, rows, verdict))
             menu.popup(event.globalPos())

@@ -149,8 +149,8 @@ def _boxes(painter: QPainter, frame: Frame, boxes: Boxes, ink: QColor) -> None:
         y = np.rint(frame.y(boxes.y))
         y[:, 1] = np.minimum(y[:, 1], y[:, 0] - 1)
     rects = np.column_stack((x[:, 0], y[:, 1], x[:, 1] - x[:, 0], y[:, 0] - y[:, 1]))
-    for rect in rects[np.isfinite(rects).all(1)].astype(int).tolist():
-        painter.fillRect(*rect, ink)
+    for left, top, width, height in rects[np.isfinite(rects).all(1)].astype(int).tolist():
+        painter.fillRect(left, top, width, height, ink)
 
 
 def _dots(painter: QPainter, x: np.ndarray, y: np.ndarray, dots: Dots, theme: Palette) -> None:

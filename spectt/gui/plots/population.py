@@ -11,7 +11,7 @@ from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPolygonF, QResizeEvent
 from spectt.figures.population import Cloud, Diagram, Steps, project
 from spectt.figures.scene import Dots, Panel
 from spectt.gui.plots.canvas import Canvas
-from spectt.gui.plots.painting import RIGHT, Frame, colour, paint_layers, small_font
+from spectt.gui.plots.painting import RIGHT, Frame, colour, line_height, paint_layers, small_font
 from spectt.gui.theme import colours
 
 #: Seconds of work before events get their turn.
@@ -43,7 +43,8 @@ class PopulationPlot(Canvas):
         self._panned_from: QPointF | None = None
         self._new_rows = self._new_view = False
         self._work: Steps[None] | None = None
-        self._timer = QTimer(self, interval=0, timeout=self._take_turn)
+        self._timer = QTimer(self)
+        self._timer.timeout.connect(self._take_turn)
         self.moved.connect(self._refresh)
         self.setAccessibleName(diagram.title)
         self.setMinimumSize(240, 120)
@@ -113,9 +114,7 @@ class PopulationPlot(Canvas):
         if self.cursor_at is not None:
             painter.setFont(small_font())
             painter.setPen(colour(theme.muted))
-            corner = self.frame.rect.adjusted(0, self.frame.rect.height(), 0, 0)
-            corner.setTop(self.height() - painter.fontMetrics().height() - 3)
-            corner.setBottom(self.height() - 2)
+            corner = QRectF(0, self.height() - line_height() - 2, self.width() - 14, line_height())
             painter.drawText(corner, RIGHT, "click to pick, drag to lasso")
         if len(self._lasso) > 1:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)

@@ -91,7 +91,7 @@ class SpectrumView(QWidget):
         self._redraw()
 
     def _redraw(self) -> None:
-        view = self._result and View(self._result, self.options, self._epochs)
+        view = View(self._result, self.options, self._epochs) if self._result else None
         panels = view.panels() if view else (Panel(message=self._message), *[Panel()] * 3)
         bands = self.options.bands
         indices = (bands, {"Lith"} & set(bands), (), TITANIUM_INDICES)
