@@ -12,6 +12,7 @@ import resource
 import shutil
 import tempfile
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -117,7 +118,8 @@ def astropy_writing(path: Path, count: int) -> None:
     """Write the same table with astropy."""
     parts = list(results(count))
     table = to_table({name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
-    table.write(path, format={".vot": "votable", ".mrt": "mrt"}.get(path.suffix), overwrite=True)
+    with warnings.catch_warnings(action="ignore"):
+        table.write(path, format="votable" if path.suffix == ".vot" else None, overwrite=True)
 
 
 def _measured(job: Callable[..., object], *arguments: object) -> str:
@@ -162,7 +164,9 @@ def main() -> None:
         for suffix in SUFFIXES if sizes.rows else ():
             path = folder / f"out{suffix}"
             ours = measured(exporting, path, sizes.rows)
-            print(f"{suffix:10}{ours}", measured(astropy_writing, path, sizes.rows), flush=True)
+            # astropy's writer of the journals' format fails on masked columns of float32.
+            theirs = "" if suffix == ".mrt" else measured(astropy_writing, path, sizes.rows)
+            print(f"{suffix:10}{ours}", theirs, flush=True)
 
 
 if __name__ == "__main__":

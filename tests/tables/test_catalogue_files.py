@@ -79,6 +79,8 @@ def test_parquet_with_nulls_and_with_masks(tmp_path):
         f"Gaia DR3,RA (deg),Dec (deg),parallax [mas]\n{ROWS}".replace("\n25", "\nGaia DR3 25"),
         f"Source,RAJ2000,DEJ2000,Plx\n{GAIA},01 00 00.0,-00 30 00,7.25\n"
         f",02:01:30,+20:15:00,\n{GAIA + 2},23h58m00s,89d00m00s,-0.5\n",
+        f"Gaia,RAh,RAm,RAs,DE-,DEd,DEm,DEs,plx\n{GAIA},1,0,0,-,0,30,0,7.25\n"
+        f",2,1,30,+,20,15,0,\n{GAIA + 2},23,58,0,+,89,0,0,-0.5\n",
     ],
 )
 def test_text_as_people_save_it(tmp_path, text):

@@ -149,6 +149,12 @@ def test_table_in_memory():
     assert table.meta == META
 
 
+@pytest.mark.parametrize("form", ["fits", "votable"])
+def test_astropy_can_write_the_flags_of_a_table_in_memory(tmp_path, form):
+    to_table(sample())[["flag_TTS"]].write(tmp_path / "flags", format=form)
+    assert Table.read(tmp_path / "flags")["flag_TTS"].tolist() == [1, 0, None, None, None]
+
+
 @pytest.mark.parametrize("suffix", SUFFIXES)
 @pytest.mark.parametrize("failure", [OSError(28, "No space left on device"), KeyboardInterrupt()])
 def test_a_failed_export_leaves_the_old_file(tmp_path, suffix, failure):

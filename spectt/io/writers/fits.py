@@ -10,7 +10,7 @@ import numpy as np
 from astropy.io import fits
 
 from spectt.columns import COLUMNS, Rows
-from spectt.io.writers.values import NOT_ASCII, described, escape, escaped, is_text
+from spectt.io.writers.values import NOT_ASCII, described, escape, escaped, is_text, shown_type
 
 _BLOCK = 2880
 # One long note widens every row, so rows are held in slices of about this many bytes.
@@ -21,9 +21,7 @@ def write(
     file: BinaryIO, names: list[str], chunks: Iterable[Rows], meta: Mapping[str, str]
 ) -> None:
     """Write the table, after a first pass through a scratch file to find the widths."""
-    # FITS has no signed byte.
-    types = {name: np.dtype("S1" if is_text(name) else COLUMNS[name].dtype) for name in names}
-    types |= {name: np.dtype("i2") for name in names if types[name] == "i1"}
+    types = {name: np.dtype("S1" if is_text(name) else shown_type(name)) for name in names}
     lengths = []
     with tempfile.TemporaryFile(dir=Path(file.name).parent) as spool:
         for rows in chunks:

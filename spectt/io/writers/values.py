@@ -31,10 +31,12 @@ def named(rows: Rows) -> Rows:
         if name in rows:
             codes, where = np.unique(rows[name], return_inverse=True)
             rows[name] = np.array([spell(code) for code in codes.tolist()], object)[where]
-    return {
-        name: np.ascontiguousarray(values, object if is_text(name) else COLUMNS[name].dtype)
-        for name, values in rows.items()
-    }
+    return {name: np.ascontiguousarray(values, shown_type(name)) for name, values in rows.items()}
+
+
+def shown_type(name: str) -> str:
+    """Return a column's dtype in a table. Flags are widened: FITS and VOTable have no int8."""
+    return "O" if is_text(name) else COLUMNS[name].dtype.replace("i1", "i2")
 
 
 def is_text(name: str) -> bool:
@@ -106,6 +108,7 @@ def described(rows: Rows, meta: Mapping[str, object]) -> "Table":
 
 def blank_table(names: list[str], length: int, meta: Mapping[str, object]) -> "Table":
     """Return a table with every value masked, from which astropy writes a header."""
-    types = {name: object if is_text(name) else COLUMNS[name].dtype for name in names}
     blanks = {name: "" if is_text(name) else COLUMNS[name].missing for name in names}
-    return described({name: np.full(length, blanks[name], types[name]) for name in names}, meta)
+    return described(
+        {name: np.full(length, blanks[name], shown_type(name)) for name in names}, meta
+    )

@@ -9,9 +9,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spectt.columns import COLUMNS, Rows
-from spectt.io.writers.values import NOT_TEXT, escape, escaped, is_text, missing, to_arrow
+from spectt.io.writers.values import (
+    NOT_TEXT,
+    escape,
+    escaped,
+    is_text,
+    missing,
+    shown_type,
+    to_arrow,
+)
 
-_NUMBERS = {"i1": "short", "i2": "short", "i4": "int", "i8": "long", "f4": "float", "f8": "double"}
+_NUMBERS = {"i2": "short", "i4": "int", "i8": "long", "f4": "float", "f8": "double"}
 _TEXT = 'datatype="unicodeChar" arraysize="*"'
 _ENTITIES = (("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\r", "&#13;"))
 
@@ -44,7 +52,7 @@ def write(
 
 def _field(name: str) -> str:
     column = COLUMNS[name]
-    attributes = _TEXT if is_text(name) else f'datatype="{_NUMBERS[column.dtype]}"'
+    attributes = _TEXT if is_text(name) else f'datatype="{_NUMBERS[shown_type(name)]}"'
     if column.unit:
         attributes += f' unit="{column.unit.replace(" ", "")}"'
     if name in ("RA", "DEC"):  # Aladin and TOPCAT find the position by these

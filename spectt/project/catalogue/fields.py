@@ -1,10 +1,11 @@
 """Which of a catalogue's columns mean what, and their values in our units."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from spectt.columns import Rows
 from spectt.errors import ReadError
 
 #: Names in LAMOST's and Gaia's archives, in VizieR and in our own tables, the best first.
@@ -35,6 +36,8 @@ SPELLINGS = {
     "Teff_gspphot": "teffgspphot",
 }
 IDS = ("obsid", "gaia_source_id")
+#: The journals' tables spread a position over seven columns.
+_PARTS = {"RA": ["RAh", "RAm", "RAs"], "DEC": ["DE-", "DEd", "DEm", "DEs"]}
 
 # LAMOST's web search puts the table's name in front, and TOPCAT a number behind.
 _DECORATION = re.compile(
@@ -56,6 +59,7 @@ def recognise(names: Sequence[str]) -> dict[str, list[str]]:
     plain = {name: re.sub(r"[\W_]", "", _DECORATION.sub("", name.lower())) for name in names}
     # In VizieR "gmag" is Sloan's or Pan-STARRS's band, and only "Gmag" Gaia's.
     plain.pop("gmag", None)
+    plain.pop("DE-", None)
     found = {}
     for field, spellings in SPELLINGS.items():
         for spelling in spellings.split():
@@ -64,12 +68,32 @@ def recognise(names: Sequence[str]) -> dict[str, list[str]]:
                 found[field] = columns if field.endswith("Teff_cat") else columns[:1]
                 break
     if not {"RA", "DEC"} <= found.keys():
-        found = {field: columns for field, columns in found.items() if field not in ("RA", "DEC")}
+        found = {field: columns for field, columns in found.items() if field not in _PARTS}
+        if {*_PARTS["RA"], *_PARTS["DEC"]} <= set(names):
+            found |= _PARTS
     return found
 
 
-def convert(field: str, name: str, unit: str, values: np.ndarray) -> np.ndarray:
-    """Return a column as ids with -1, or floats with NaN, wherever it has no real value."""
+def kind(field: str, name: str) -> type:
+    """Return the type to read a column as."""
+    return int if field in IDS else str if name == "DE-" else float
+
+
+def values_of(field: str, names: list[str], units: Mapping[str, str], chunk: Rows) -> np.ndarray:
+    """Return a field as ids with -1, or floats with NaN, wherever it has no real value."""
+    if names == _PARTS.get(field):
+        parts = [_converted("", name, "", chunk[name]) for name in names[-3:]]
+        angle = parts[0] + parts[1] / 60 + parts[2] / 3600
+        if field == "RA":
+            return 15 * angle
+        return np.where(np.ma.filled(chunk["DE-"], "").astype(str) == "-", -angle, angle)
+    first, *others = (_converted(field, name, units[name], chunk[name]) for name in names)
+    for other in others:
+        first = np.where(np.isnan(first), other, first)
+    return first
+
+
+def _converted(field: str, name: str, unit: str, values: np.ndarray) -> np.ndarray:
     if field in IDS:
         ids = _ids(name, values)
         return np.where(ids >= (1 if field == "obsid" else _LOWEST_GAIA_ID), ids, -1)

@@ -33,7 +33,7 @@ class Source:
     units
         Every column's name, with its unit or "".
     read
-        Yields columns in chunks, given their names and whether each is an ``int`` or a ``float``.
+        Yields columns in chunks, given their names and the type that text should be read as.
         A column that is stored as another type comes as it is, perhaps masked.
     """
 

@@ -4,15 +4,12 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import reduce
 from pathlib import Path
-
-import numpy as np
 
 from spectt.columns import Rows
 from spectt.errors import ReadError
 from spectt.project.catalogue import formats
-from spectt.project.catalogue.fields import IDS, convert, recognise
+from spectt.project.catalogue.fields import IDS, kind, recognise, values_of
 
 Paths = Iterable[str | os.PathLike[str]]
 
@@ -28,19 +25,11 @@ class Catalogue:
     def chunks(self, fields: Iterable[str] | None = None) -> Iterator[Rows]:
         """Yield those of ``fields`` that the catalogue has (by default all), in pieces."""
         wanted = {f: self.fields[f] for f in fields or self.fields if f in self.fields}
-        kinds: dict[str, type] = {
-            name: int if field in IDS else float for field in wanted for name in wanted[field]
-        }
+        kinds = {name: kind(field, name) for field in wanted for name in wanted[field]}
         units = self.source.units
         with _explained(self.path):
             for chunk in self.source.read(kinds):
-                yield {
-                    field: reduce(
-                        lambda first, other: np.where(np.isnan(first), other, first),
-                        (convert(field, name, units[name], chunk[name]) for name in names),
-                    )
-                    for field, names in wanted.items()
-                }
+                yield {field: values_of(field, wanted[field], units, chunk) for field in wanted}
 
 
 def open_catalogue(path: str | os.PathLike[str]) -> Catalogue:
