@@ -1,7 +1,7 @@
 """Finding files in folders and lists of paths, as a stream."""
 
 # Paths stay strings here: making a Path costs more than listing a file.
-# ruff: noqa: PTH100, PTH109, PTH111, PTH112, PTH113, PTH118, PTH120, PTH207
+# ruff: noqa: PTH100, PTH109, PTH110, PTH111, PTH112, PTH113, PTH118, PTH120, PTH207
 
 import glob
 import os
@@ -71,6 +71,11 @@ def sources_of(paths: Paths) -> list[str]:
             sources += map(_absolute, sorted(glob.glob(path, recursive=True)) or [path])
     _real_folder.cache_clear()
     return list(dict.fromkeys(sources))
+
+
+def can_be_listed_again(source: str) -> bool:
+    """Tell whether a source is still there. A list that came through a pipe is not."""
+    return os.path.isfile(source[1:]) if source[0] == "@" else os.path.exists(source)
 
 
 @lru_cache(maxsize=256)

@@ -1,7 +1,7 @@
 """How far a batch has got."""
 
 # Paths stay strings here: making a Path costs more than listing a file.
-# ruff: noqa: PTH113, PTH202
+# ruff: noqa: PTH202
 
 import os
 import threading
@@ -10,7 +10,7 @@ from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
 
-from spectt.batch.listing import find, is_archive
+from spectt.batch.listing import can_be_listed_again, find, is_archive
 from spectt.errors import SpecTTError
 
 #: A gzipped LAMOST file in bytes, to guess what an unopened archive holds.
@@ -68,8 +68,7 @@ class Tally:
         self._counter.start()
 
     def _count(self, sources: list[str]) -> None:
-        # A list that comes through a pipe can be read only once.
-        again = [source for source in sources if source[0] != "@" or os.path.isfile(source[1:])]
+        again = list(filter(can_be_listed_again, sources))
         with suppress(SpecTTError):  # The batch's own walk reports it.
             for found in find(again):
                 if self._stop.is_set():

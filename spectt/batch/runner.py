@@ -7,7 +7,6 @@ from collections.abc import Callable, Generator
 from concurrent.futures import CancelledError, Future, wait
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -15,7 +14,7 @@ import numpy as np
 from spectt.batch.cluster import Cluster
 from spectt.batch.items import Item
 from spectt.batch.ledger import Ledger
-from spectt.batch.listing import Paths, sources_of
+from spectt.batch.listing import Paths, can_be_listed_again, sources_of
 from spectt.batch.progress import Progress, Tally
 from spectt.batch.work import Job, failed
 from spectt.batch.workers import InProcess, Processes, Workers, available_cores
@@ -146,9 +145,10 @@ class Batch:
 
     def _prepare(self) -> None:
         project = self.project
-        self._sources = project.sources if self._paths is None else sources_of(self._paths)
         if self._paths is None:  # What has gone since is no error: its rows stay.
-            self._sources = [one for one in self._sources if Path(one.lstrip("@")).exists()]
+            self._sources = list(filter(can_be_listed_again, project.sources))
+        else:
+            self._sources = sources_of(self._paths)
         model, judge = predictions.describe(
             project.model if self._model is None else self._model,
             project.prior if self._prior is None else self._prior,

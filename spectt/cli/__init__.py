@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from spectt.errors import SpecTTError
 from spectt.version import __version__
@@ -54,9 +54,9 @@ def _app(arguments: Sequence[str]) -> "App":
     return app
 
 
-def _default(value: object) -> str:
+def _default(value: object) -> Any:
     """Show only a default that says something."""
-    return str(value) if isinstance(value, str | int | float) and value is not False else ""
+    return str(value) if isinstance(value, str | int | float) and value is not False else None
 
 
 def _refuse_misspelt_command(arguments: Sequence[str]) -> None:

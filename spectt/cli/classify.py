@@ -14,6 +14,9 @@ from spectt.errors import SpecTTError
 if TYPE_CHECKING:
     from spectt.project import Project
 
+#: The results of this many files are not thrown away because their table failed.
+_WORTH_KEEPING = 1000
+
 
 def classify(
     paths: Sequence[str] = (),
@@ -109,7 +112,7 @@ def classify(
 
 def _rescue(project: "Project", analysed: int) -> None:
     """Keep a temporary project whose table failed, if it took long to fill."""
-    if project.temporary and analysed >= 1000:
+    if project.temporary and analysed >= _WORTH_KEEPING:
         project.preserve()
         _say(f"The results are kept for now. Use: spectt export {project.path} -o TABLE")
 

@@ -83,8 +83,12 @@ def members(connection: Connection, archive: str) -> Iterator[Known]:
 
 def in_order(connection: Connection) -> np.ndarray:
     """Return the numbers of the live rows, by path and then by place in the file."""
-    found = connection.execute("SELECT first, count FROM files WHERE count ORDER BY path")
-    first, count = np.fromiter(found, np.dtype(("i8", 2))).T
+    # One long string crosses into Python several times faster than a tuple for each file.
+    ordered = "SELECT first, count FROM files WHERE count ORDER BY path"
+    (text,) = connection.execute(
+        f"SELECT group_concat(first << 24 | count) FROM ({ordered})"
+    ).fetchone()
+    first, count = np.divmod(np.fromstring(text or "", "i8", sep=","), 1 << 24)
     return np.repeat(first - (count.cumsum() - count), count) + np.arange(count.sum())
 
 

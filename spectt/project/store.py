@@ -89,8 +89,11 @@ class Project:
     @property
     def sources(self) -> list[str]:
         """The files, folders, archives and ``@`` lists that batches were given."""
-        home = self.setting("home", "")
-        return [relocated(path, home, self.path.parent) for path in self.setting("sources", [])]
+        homes = self.setting("home", ""), self.path.parent
+        return [
+            "@" * source.startswith("@") + relocated(source.removeprefix("@"), *homes)
+            for source in self.setting("sources", [])
+        ]
 
     @property
     def unfinished(self) -> bool:
@@ -194,6 +197,10 @@ class Project:
         """Return, by row number, integers that sort as a stored text column does; -1 if empty."""
         with self.database.reading() as connection:
             size = get_setting(connection, "size", 0)
+            if name == "file":  # The files are listed in this order already.
+                ranks, ordered = np.full(size, -1), files.in_order(connection)
+                ranks[ordered] = np.arange(len(ordered))
+                return ranks
             return text.ranks(connection, table.layer_of(connection, name), name, size)
 
     def spectrum(self, row: int) -> Spectrum:

@@ -7,6 +7,9 @@ import numpy as np
 
 from spectt.project.chunks import CHUNK, blobs
 
+#: Masks that keep the first 0 to 8 letters of a word.
+_LEADING = np.array([2**64 - 2 ** (64 - 8 * count) for count in range(9)], "u8")
+
 
 def _chunk_text(connection: Connection, layer: int, chunk: int, name: str) -> bytes:
     return next((data for _, _, data in blobs(connection, layer, chunk, [name])), bytes(CHUNK))
@@ -36,19 +39,37 @@ def search(
 
 def ranks(connection: Connection, layer: int, name: str, size: int) -> np.ndarray:
     """Return for each row a number that sorts as its text does; -1 where that is empty."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
-    pieces = []
+    data, lengths = bytearray(), [np.zeros(0, "i8")]
     for chunk in range(-(-size // CHUNK)):
-        data = _chunk_text(connection, layer, chunk, name)
-        offsets = np.concatenate([[0], _ends(data) + 1])
-        buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
-        pieces.append(pa.Array.from_buffers(pa.large_binary(), CHUNK, buffers))
-    if not pieces:
-        return np.zeros(0, "i4")
-    coded = pc.dictionary_encode(pa.chunked_array(pieces)).combine_chunks()
-    order = np.from_dlpack(pc.sort_indices(coded.dictionary))
-    rank = np.empty(len(order), "i4")
-    rank[order] = np.arange(len(order)) - (coded.dictionary[order[0]].as_py() == b"\0")
-    return rank[np.from_dlpack(coded.indices)[:size]]
+        data += (piece := _chunk_text(connection, layer, chunk, name))
+        lengths.append(np.diff(_ends(piece), prepend=-1) - 1)
+    data += bytes(8)
+    length = np.concatenate(lengths)[:size]
+    start = np.cumsum(length + 1) - length - 1
+    words = np.ndarray(len(data) - 7, ">u8", data, strides=1)
+    rank = np.where(length > 0, 0, -1)
+    # Each round sorts the rows that still tie by their rank so far and their next few letters.
+    tied, depth = np.flatnonzero(length), 0
+    while len(tied):
+        so_far = rank[tied].astype("u8")
+        letters = 8 - -(-int(so_far.max()).bit_length() // 8)
+        left = np.clip(length[tied] - depth, 0, letters)
+        keys = words[start[tied] + depth] & _LEADING[left]
+        keys >>= 64 - 8 * letters
+        keys |= so_far << 8 * letters
+        depth += letters
+        if (keys != keys[0]).any():
+            order = np.argsort(keys)
+            tied, keys, so_far = tied[order], keys[order], so_far[order]
+        first = _run_starts(keys)
+        rank[tied] += first - _run_starts(so_far)
+        shared = np.bincount(first, minlength=len(first))[first] > 1
+        tied = tied[shared & (length[tied] >= depth)]
+    return rank
+
+
+def _run_starts(values: np.ndarray) -> np.ndarray:
+    """Return for each value the place of the first in its run of equal values."""
+    places = np.arange(len(values))
+    places[1:] *= values[1:] != values[:-1]
+    return np.maximum.accumulate(places)
