@@ -279,9 +279,8 @@ class View:
                 continue
             # Scaled where both have pixels: LAMOST's flux calibration differs between nights.
             own = np.interp(x, self.trace.x, self.trace.flux)
-            shared = np.isfinite(own + flux)
-            levels = middle(own[shared]), middle(flux[shared])
-            scale = levels[0] / levels[1] if min(levels) > 0 else 1.0
+            shared = (own > 0) & (flux > 0)
+            scale = middle(own[shared] / flux[shared]) or 1.0
             label = f"MJD {epoch.mjd:.0f}" if epoch.mjd else f"epoch {number + 2}"
             ink = _EPOCH_INKS[number % len(_EPOCH_INKS)]
             layers.append(

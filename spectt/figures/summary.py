@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import Any
 
@@ -174,7 +174,12 @@ def _histograms(result: Result, ink: str) -> list[Panel]:
     if result.Teff is not None and len(teffs):
         reach = max(3.5 * (result.e_Teff or 0), 3.5 * float(teffs.std()), 50)
         limits = (round(result.Teff - reach, -1), round(result.Teff + reach, -1))
-        panels.append(_histogram("Teff draws", teffs, limits, result.Teff, "muted"))
+        panel = _histogram("Teff draws", teffs, limits, result.Teff, "muted")
+        # The quoted error may hold the model's own, and so be wider than the draws of the noise.
+        quoted = result.Teff + (result.e_Teff or 0) * np.array([[-1, 1]])
+        panels.append(
+            replace(panel, layers=(Boxes(quoted, ink="muted", alpha=0.15), *panel.layers))
+        )
     if result.p is not None and len(result.detail.p_draws):
         panels.append(_histogram("p draws", result.detail.p_draws, (0, 1), result.p_thr, ink))
     return panels

@@ -83,7 +83,7 @@ def link(qapp, lockfile):
 
 def send(qtbot, link, signal):
     with qtbot.waitSignal(signal, timeout=20_000) as said:
-        link.send_table(lambda: Table({"gaia_source_id": [GAIA, 2, 3]}), ROWS)
+        link.send_table([{"gaia_source_id": np.array([GAIA, 2, 3])}], ROWS)
     return said.args[0]
 
 
@@ -122,7 +122,7 @@ def test_it_says_when_there_is_no_hub_and_finds_one_that_was_restarted(qtbot, li
             assert "topcat" in send(qtbot, link, link.sent)
 
 
-def test_a_table_past_the_limit_is_refused_before_it_is_built(qtbot, link):
+def test_a_table_past_the_limit_is_refused(qtbot, link):
     with qtbot.waitSignal(link.failed) as said:
-        link.send_table(pytest.fail, np.arange(MOST_ROWS + 1))
+        link.send_table([], np.arange(MOST_ROWS + 1))
     assert "Filter the table" in said.args[0]

@@ -4,26 +4,24 @@ import queue
 import tempfile
 import threading
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from xmlrpc.client import Error as RemoteError
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from spectt.columns import Rows
 from spectt.errors import SpecTTError
-
-if TYPE_CHECKING:
-    from astropy.table import Table
 
 _LOAD, _SELECT, _HIGHLIGHT = "table.load.votable", "table.select.rowList", "table.highlight.row"
 _NO_HUB = "No SAMP hub answers. Start TOPCAT, then send the table again."
 
-#: A VOTable is built in memory, and a selection travels as one XML element for each row.
+#: A selection travels as one XML element for each row.
 MOST_ROWS = 500_000
 
 
@@ -70,10 +68,11 @@ class SampLink(QObject):
         self._highlighted: int | None = None
         self._count = 0
 
-    def send_table(
-        self, make_table: Callable[[], "Table"], rows: np.ndarray, name: str = "SpecTT"
-    ) -> None:
-        """Have others load a table, whose row ``i`` is the caller's ``rows[i]``."""
+    def send_table(self, chunks: Iterable[Rows], rows: np.ndarray, name: str = "SpecTT") -> None:
+        """Have others load a table, whose row ``i`` is the caller's ``rows[i]``.
+
+        The chunks are read on the link's thread, so pass a generator such as `Project.chunks`.
+        """
         if len(rows) > MOST_ROWS:
             self.failed.emit(
                 f"SAMP takes up to {MOST_ROWS:,} rows. Filter the table first, "
@@ -84,7 +83,7 @@ class SampLink(QObject):
             # A daemon, so that a hub that hangs cannot keep the program from ending.
             self._thread = threading.Thread(target=self._work, name="samp", daemon=True)
             self._thread.start()
-        self._jobs.put(partial(self._load, make_table, np.array(rows), name))
+        self._jobs.put(partial(self._load, chunks, np.array(rows), name))
 
     def send_selection(self, rows: np.ndarray) -> None:
         """Select rows in the table last sent."""
@@ -146,17 +145,16 @@ class SampLink(QObject):
             with suppress(OSError, RemoteError):
                 client.disconnect()
 
-    def _load(self, make_table: Callable[[], "Table"], rows: np.ndarray, name: str) -> None:
+    def _load(self, chunks: Iterable[Rows], rows: np.ndarray, name: str) -> None:
+        from spectt.io.writers import write_table
+
         self._join()
         if not self._client.get_subscribed_clients(_LOAD):
             raise SpecTTError("No program on the SAMP hub takes tables. Start TOPCAT first.")
         self._folder = self._folder or tempfile.TemporaryDirectory(prefix="spectt-samp-")
         self._count += 1
         path = Path(self._folder.name, f"table-{self._count}.vot")
-        try:
-            make_table().write(path, format="votable", tabledata_format="binary2")
-        except OSError as error:
-            raise SpecTTError(f"{path}: {error.strerror}. Free some space there.") from error
+        write_table(path, chunks)
         self._table = _Sent(path.as_uri(), rows)
         names = [
             self._client.get_metadata(receiver).get("samp.name", receiver)
