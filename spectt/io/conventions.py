@@ -10,7 +10,8 @@ from spectt import units
 from spectt.errors import ReadError
 from spectt.io.options import CHOICES, AmbiguousInput, ReadOptions
 from spectt.lines import SPEED_OF_LIGHT, air_to_vacuum
-from spectt.spectrum import Identity, Spectrum
+from spectt.noise import estimate_ivar
+from spectt.spectrum import ESTIMATED_ERRORS, Identity, Spectrum
 
 #: Gives the text of a header's keyword, or "".
 Header = Callable[[str], str]
@@ -18,6 +19,8 @@ Header = Callable[[str], str]
 MAX_SPECTRA = 10_000
 MAX_FILE_PIXELS = 50_000_000
 
+#: A star's own lines can raise the estimated noise to five times its true errors, but not to this.
+_MOST_EXCESS = 10.0
 _OPTICAL = (3700.0, 9100.0)
 _NAMES = {
     **{"angstrom": "Å", "um": "µm", "flambda": "F_lambda", "fnu": "F_nu"},
@@ -126,7 +129,18 @@ def to_spectrum(pixels: Pixels, header: Header, who: Identity, options: ReadOpti
     power = options.resolving_power or _first(header, keys, 100, 1e7)
     if power:
         notes.append(f"R = {power:.0f} ({'option' if options.resolving_power else 'file'})")
-    return Spectrum(wavelength, flux, ivar, who, power, tuple(notes))
+    spectrum = Spectrum(wavelength, flux, ivar, who, power, tuple(notes))
+    return spectrum if ivar is None else _with_credible_errors(spectrum)
+
+
+def _with_credible_errors(spectrum: Spectrum) -> Spectrum:
+    """Replace errors that are on another scale than the flux, which would feign certainty."""
+    good = spectrum.ivar > 0
+    scatter = estimate_ivar(spectrum.wavelength, spectrum.flux * good) * good
+    if not scatter.any() or np.median((scatter / spectrum.ivar)[good]) > _MOST_EXCESS**-2:
+        return spectrum
+    note = f"{ESTIMATED_ERRORS}, since the file's are far below its scatter"
+    return replace(spectrum, ivar=scatter, assumptions=(*spectrum.assumptions, note))
 
 
 def likely_unit(values: np.ndarray) -> str | None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from spectt.lines import LITHIUM
 from spectt.measure.basis import FITTED, Basis, bundled_basis, within
-from spectt.measure.grid import PIXELS, RESOLVING_POWER, line_sigma
+from spectt.measure.grid import LOG_STEP, PIXELS, RESOLVING_POWER, WAVELENGTH, line_sigma
 from spectt.measure.photosphere import Photosphere, fit_photosphere
 from spectt.measure.quality import shows_star
 from spectt.measure.resample import onto_grid, smooth
@@ -20,6 +20,8 @@ from spectt.spectrum import Spectrum
 #: Lines sharper than this all look alike once smoothed to the grid.
 SHARP = 6000.0
 _BLURRIEST = 300.0
+#: LAMOST's files are all taken at one resolving power, so a copy in this range must be too.
+_LAMOST_FIBRES = (1000.0, 2500.0)
 _PIXELS_PER_FWHM = 2.5
 _ROUNDS = 4
 #: A change of the squared line width, in pixels², too small to be worth another round.
@@ -55,8 +57,16 @@ def _found(spectrum: Spectrum, basis: Basis) -> Spectrum:
         power, source = _bounded(line_sigma(1) / np.sqrt(variance)), "lines"
         if settled:
             break
+    if _has_lamost_pixels(spectrum) and _LAMOST_FIBRES[0] < power < _LAMOST_FIBRES[1]:
+        power, source = RESOLVING_POWER, "lines and LAMOST's pixels"
     note = f"R {'>' if power == SHARP else '='} {power:.0f} (from the {source})"
     return replace(spectrum, resolving_power=power, assumptions=(*spectrum.assumptions, note))
+
+
+def _has_lamost_pixels(spectrum: Spectrum) -> bool:
+    """SDSS has the same steps, but runs further to the red."""
+    steps = np.diff(np.log10(spectrum.wavelength))
+    return abs(np.median(steps) / LOG_STEP - 1) < 0.02 and spectrum.wavelength[-1] < WAVELENGTH[-1]
 
 
 def _bounded(power: float) -> float:
