@@ -3,12 +3,14 @@
 Run ``python benchmarks/plots.py [FOLDER]``. Without a folder it simulates spectra.
 """
 
+import gc
 import os
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
@@ -27,7 +29,7 @@ from spectt.training.simulate import simulate
 SPECTRA, ROWS = 100, 2_000_000
 
 
-def milliseconds(show: Callable[[Result], object], results: Sequence[Result]) -> np.ndarray:
+def milliseconds(show: Callable[[Any], object], results: Sequence[Any]) -> np.ndarray:
     """Return the time to show and paint each result, after one to warm up."""
     times = []
     for result in (results[-1], *results):
@@ -70,6 +72,7 @@ def populations() -> None:
     chance = rng.random(ROWS)
     rows |= {"flag_TTS": (chance < 0.003).astype("i1"), "flag_CTTS": (chance < 0.001).astype("i1")}
     for diagram in DIAGRAMS.values():
+        gc.collect()  # Or the baseline's thousand items would be charged to a turn.
         plot, turns = PopulationPlot(diagram), []
         plot.resize(1920, 400)
         plot.show()
@@ -78,8 +81,10 @@ def populations() -> None:
             start = time.process_time()
             QApplication.processEvents()
             turns.append(1e3 * (time.process_time() - start))
+        ring = np.median(milliseconds(plot.set_current, range(20)))
         print(
-            f"{diagram.title}, {ROWS:,} rows: {sum(turns):.0f} ms, longest turn {max(turns):.0f} ms"
+            f"{diagram.title}, {ROWS:,} rows: {sum(turns):.0f} ms, longest turn "
+            f"{max(turns):.0f} ms, next row {ring:.1f} ms"
         )
 
 

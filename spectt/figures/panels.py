@@ -19,7 +19,7 @@ from spectt.figures.scene import (
 )
 from spectt.figures.summary import with_error
 from spectt.figures.traces import Trace, doppler, merged, middle, smooth
-from spectt.lines import HALPHA, LINES, LITHIUM, Line
+from spectt.lines import HALPHA, LINES, LITHIUM
 from spectt.result import LineFit, Result
 
 #: Rest vacuum Å. Li's window takes in He I 6678 and [S II], H-alpha's both [N II] lines.
@@ -32,8 +32,10 @@ _MAJOR = (
     *("Hα", "Li I 6708", "Hβ", "Hγ", "Ca II K", "Mg b", "Na D"),
     *("TiO 7054", "K I 7699", "Na I 8190", "Ca II 8542"),
 )
-_FOREIGN = ("nebular", "sky")
-_LINES = sorted(LINES.values(), key=lambda x: ((*_MAJOR, x.name).index(x.name), x.kind in _FOREIGN))
+_LINE_INKS = {"nebular": "nebular", "sky": "nebular"}
+_LINES = sorted(
+    LINES.values(), key=lambda x: ((*_MAJOR, x.name).index(x.name), x.kind in _LINE_INKS)
+)
 _EPOCH_INKS = ("gaussian", "nebular", "flawed", "continuum")
 
 
@@ -289,21 +291,13 @@ class View:
         return layers
 
     def _names(self, x_range: Range, *, guides: bool) -> list[Name]:
-        if not self.options.line_names:
-            return []
+        # Nebular lines move with the nebula, sky lines not at all, and the rest with the star.
+        shifts = {"nebular": doppler(self.result.detail.nebular_velocity), "sky": 1.0}
+        star, frame = doppler(self.result.RV), self.trace.frame
         return [
-            Name(
-                x,
-                line.name,
-                "nebular" if line.kind in _FOREIGN else "muted",
-                guides,
-                line.name not in _MAJOR,
-            )
-            for line in _LINES
-            if x_range[0] < (x := line.wavelength * self._shift(line)) < x_range[1]
+            Name(x, line.name, _LINE_INKS.get(line.kind, "muted"), guides, line.name not in _MAJOR)
+            for line in (_LINES if self.options.line_names else ())
+            if x_range[0]
+            < (x := line.wavelength * shifts.get(line.kind, star) / frame)
+            < x_range[1]
         ]
-
-    def _shift(self, line: Line) -> float:
-        """Nebular lines move with the nebula, sky lines not at all, and the rest with the star."""
-        velocity = {"nebular": self.result.detail.nebular_velocity, "sky": 0.0}
-        return doppler(velocity.get(line.kind, self.result.values.get("RV"))) / self.trace.frame

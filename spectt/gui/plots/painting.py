@@ -140,17 +140,16 @@ def _curve(painter: QPainter, frame: Frame, curve: Curve, ink: QColor) -> None:
 
 
 def _boxes(painter: QPainter, frame: Frame, boxes: Boxes, ink: QColor) -> None:
-    x = np.rint(frame.x(boxes.x))
+    x = np.rint(frame.x(boxes.x)).astype(int).tolist()
     if boxes.y is None:
-        y = np.broadcast_to((frame.rect.bottom(), frame.rect.top()), x.shape)
-        # One masked pixel must show, however far the view is zoomed out.
-        x[:, 1] = np.maximum(x[:, 1], x[:, 0] + 1)
+        whole = frame.rect.toRect()
+        for left, right in x:
+            # One masked pixel must show, however far the view is zoomed out.
+            painter.fillRect(left, whole.top(), right - left or 1, whole.height(), ink)
     else:
-        y = np.rint(frame.y(boxes.y))
-        y[:, 1] = np.minimum(y[:, 1], y[:, 0] - 1)
-    rects = np.column_stack((x[:, 0], y[:, 1], x[:, 1] - x[:, 0], y[:, 0] - y[:, 1]))
-    for left, top, width, height in rects[np.isfinite(rects).all(1)].astype(int).tolist():
-        painter.fillRect(left, top, width, height, ink)
+        y = np.rint(frame.y(boxes.y)).astype(int).tolist()
+        for (left, right), (bottom, top) in zip(x, y, strict=True):
+            painter.fillRect(left, min(top, bottom - 1), right - left, bottom - top or 1, ink)
 
 
 def _dots(painter: QPainter, x: np.ndarray, y: np.ndarray, dots: Dots, theme: Palette) -> None:
@@ -200,8 +199,8 @@ def paint_names(painter: QPainter, frame: Frame, panel: Panel, theme: Palette) -
     placed = place_names(panel, frame.x_range, rect.width(), small_width, rows)
     painter.setFont(small_font())
     rows_used = {name: row + 1 for name, _, row in placed}
-    for name in panel.names:
-        x = round(float(frame.x(name.x)))
+    positions = np.rint(frame.x(np.array([name.x for name in panel.names]))).astype(int)
+    for name, x in zip(panel.names, positions.tolist(), strict=True):
         if name.guide and rect.left() < x < rect.right():
             top = round(rect.top() + rows_used.get(name, rows) * height)
             painter.fillRect(x, top, 1, round(rect.bottom()) - top, colour(theme[name.ink], 0.3))

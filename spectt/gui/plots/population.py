@@ -6,7 +6,15 @@ from time import perf_counter
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPolygonF, QResizeEvent, QShowEvent
+from PySide6.QtGui import (
+    QImage,
+    QMouseEvent,
+    QPainter,
+    QPixmap,
+    QPolygonF,
+    QResizeEvent,
+    QShowEvent,
+)
 
 from spectt.figures.population import Cloud, Diagram, Steps, project
 from spectt.figures.scene import Dots, Panel
@@ -42,6 +50,7 @@ class PopulationPlot(Canvas):
         self._drawn_lasso: tuple[Frame, np.ndarray] | None = None
         self._panned_from: QPointF | None = None
         self._new_rows = self._new_view = False
+        self._painted: tuple[object, QPixmap] = (None, QPixmap())
         self._work: Steps[None] | None = None
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._take_turn)
@@ -103,6 +112,18 @@ class PopulationPlot(Canvas):
             shape = (round(frame.rect.height() / _CELL) + 1, round(frame.rect.width() / _CELL) + 1)
             panel = yield from self._cloud.panel(view.x_range, view.y_range, shape, self._selected)
             self.show_panel(panel)
+
+    def drawBackground(self, painter: QPainter, rect: QRectF | QRect) -> None:
+        # The ring moves at every key press, and thousands of dots need not be drawn again for it.
+        ratio = self.devicePixelRatioF()
+        key = (self.panel, self.frame, self.size(), ratio, colours())
+        if key != self._painted[0]:
+            picture = QPixmap(self.size() * ratio)
+            picture.setDevicePixelRatio(ratio)
+            with QPainter(picture) as own:
+                super().drawBackground(own, rect)
+            self._painted = key, picture
+        painter.drawPixmap(0, 0, self._painted[1])
 
     def drawForeground(self, painter: QPainter, _: QRectF | QRect) -> None:
         theme, cloud, row = colours(), self._cloud, self._current
