@@ -9,6 +9,9 @@ from spectt.errors import ReadError
 
 ANGSTROMS = {"angstrom": 1.0, "nm": 10.0, "um": 1e4, "cm": 1e8, "m": 1e10}
 
+#: The frames of the FITS standard's axis types.
+AXIS_FRAMES = {"AWAV": "air", "WAVE": "vacuum"}
+
 _WAVELENGTH_UNITS = {
     "angstrom": r"a|aa|å|ang|[aå]ngstr\w*|0\.1 ?nm|1e-10 ?m|10\*\*\(?-10\)? ?m",
     "nm": r"nm|nanomet\w+",

@@ -86,7 +86,7 @@ def join(pieces: Sequence[Pixels]) -> Pixels | None:
         wavelength=np.concatenate([part.wavelength for part in parts])[keep],
         flux=np.concatenate([part.flux for part in parts])[keep],
         ivar=np.concatenate(weights)[keep] if len(weights) == len(parts) else None,
-        notes=(*parts[0].notes, f"{len(parts)} arms or orders joined"),
+        notes=parts[0].notes + (f"{len(parts)} arms or orders joined",) * (len(parts) > 1),
     )
 
 

@@ -72,7 +72,7 @@ def _along_axis(data: Buffer, hdu: Hdu, beside: dict[str, Hdu]) -> list[Pixels]:
 
     spelled = re.search(r"units=(\w+)", _attributes(hdu, 1))
     unit = units.wavelength_unit(hdu.text("CUNIT1") or (spelled[1] if spelled else ""))
-    frame = {"AWAV": "air", "WAVE": "vacuum"}.get(hdu.text("CTYPE1").upper().split("-")[0])
+    frame = units.AXIS_FRAMES.get(hdu.text("CTYPE1").upper().split("-")[0])
     axes = _multispec(hdu, len(flux), count) if multispec else [_axis(hdu, count)] * len(flux)
     notes = ("first row taken as flux",) if len(bands) > 1 and not labels[0] else ()
     return [

@@ -1,6 +1,7 @@
 """Spectra that specutils has loaded. Only their attributes are used, so it is never imported."""
 
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from spectt import units
 from spectt.errors import ReadError
 from spectt.io import roles
-from spectt.io.conventions import Pixels, check_size, to_spectra
+from spectt.io.conventions import Pixels, check_size, join, to_spectra
 from spectt.io.options import ReadOptions
 from spectt.spectrum import Spectrum
 
@@ -23,11 +24,14 @@ def convert(source: Any, options: ReadOptions) -> list[Spectrum]:
             f"a {type(source).__name__} is neither a path nor a specutils spectrum; "
             "use spectt.Spectrum(wavelength, flux) for arrays, and spectt.classify for many files"
         )
-    meta = members[0].meta
-    header = meta.get("header", {}) if isinstance(meta, dict) else {}
-    pieces = [piece for member in members for piece in _pieces(member)]
-    frame = {"AWAV": "air", "WAVE": "vacuum"}.get(str(header.get("CTYPE1"))[:4])
-    if not header and not options.frame:  # Arrays alone are vacuum, as in spectt.Spectrum.
+    meta = members[0].meta if isinstance(members[0].meta, dict) else {}
+    header = meta.get("header", {})
+    each = list(map(_pieces, members))
+    # DESI comes as one member for each arm, with a row for each target.
+    targets = list(map(join, zip(*each, strict=True))) if len(set(map(len, each))) == 1 else [None]
+    pieces = list(filter(None, targets) if all(targets) else chain(*each))
+    frame = units.AXIS_FRAMES.get(str(header.get("CTYPE1"))[:4])
+    if not header or "fibermap" in meta:  # Arrays alone are vacuum, as in spectt.Spectrum.
         frame = "vacuum"
     pieces = [replace(piece, frame=frame) for piece in pieces]
     return to_spectra(pieces, lambda key: str(header.get(key, "")).strip(), "", options)

@@ -20,7 +20,9 @@ def decode(data: Buffer, name: str, options: ReadOptions) -> list[Spectrum]:
     try:
         layout = text_table.sniff(bytes(data[: 2**21]))
     except ReadError as problem:
-        raise (ReadError if _is_utf16_numbers(data) else NotASpectrum)(str(problem)) from None
+        # What may be a spectrum, damaged or saved as UTF-16, is not passed over as a stray.
+        likely = re.search(rb"(?is)^\xff\xfe|^\xfe\xff|wave.{0,40}flux", data[:4096])
+        raise (ReadError if likely else NotASpectrum)(str(problem)) from None
     found = roles.find_roles(layout.names)
     numeric = [at for at, holds_numbers in enumerate(layout.numeric) if holds_numbers]
 
@@ -53,11 +55,6 @@ def decode(data: Buffer, name: str, options: ReadOptions) -> list[Spectrum]:
         return [Spectrum(pixels.wavelength, pixels.flux, None, who, lamost.RESOLVING_POWER)]
     keywords = _keywords(layout.preamble)
     return to_spectra([pixels], lambda key: keywords.get(key, ""), name, options)
-
-
-def _is_utf16_numbers(data: Buffer) -> bool:
-    """A spreadsheet's "Unicode text" deserves a row that says so, unlike a stray binary file."""
-    return data[:2] in (b"\xff\xfe", b"\xfe\xff")
 
 
 def _keywords(preamble: tuple[str, ...]) -> dict[str, str]:

@@ -128,7 +128,7 @@ def find_layout(head: str) -> Layout:
     # The later lines are data, however long the preamble is.
     later = filled[len(filled) // 2 :]
     sample = [lines[at] for at in later[:: len(later) // _SAMPLE_ROWS + 1]]
-    delimiter = _delimiter(sample, lines[filled[0]])
+    delimiter = _delimiter(sample, [lines[at] for at in filled[:20]])
     body = [split(line, delimiter) for line in sample]
     width = Counter(map(len, body)).most_common(1)[0][0]
     if width > MAX_COLUMNS:
@@ -174,15 +174,17 @@ def _holds_numbers(cells: list[str]) -> bool:
     return sum(map(_is_number, given)) > len(given) / 2
 
 
-def _delimiter(sample: list[str], first: str) -> str:
-    unquoted = [re.sub(r'"[^"]*"', "x", line) for line in sample]
+def _delimiter(sample: list[str], top: list[str]) -> str:
+    unquoted, first = [re.sub(r'"[^"]*"', "x", line) for line in sample], top[0]
     # "6563,2 0,95" has commas in every line too, but spaces make every cell a number.
     spaced = [line.split() for line in unquoted]
     numbers = sum(len(row) > 1 and all(map(_is_number, row)) for row in spaced)
-    even_tabs = all(line.count("\t") == line.count(" ") + line.count("\t") for line in unquoted)
-    if numbers > 0.6 * len(sample) and not even_tabs:
+    # Tabs that only align numbers do not match the header's; tabs around empty cells do.
+    tabs = {line.count("\t") for line in unquoted}
+    headed = any({line.count("\t")} == tabs and re.search(r"[^\W\deE]", line) for line in top)
+    tabbed = 0 not in tabs and (headed or len(set(map(len, spaced))) > 1)
+    if numbers > 0.6 * len(sample) and not tabbed:
         return " "
-
     marks = [m for m in "\t;|," if sum(m in line for line in unquoted) > 0.8 * len(sample)]
     # A mark that the first line lacks, though it has all its commas, belongs to notes in a CSV.
     if "," in marks and first.count(",") == unquoted[-1].count(",") > 0:

@@ -131,6 +131,7 @@ def test_specutils_objects():
     assert read(specutils.Spectrum(**given, mask=FLUX > 100)).ivar[FLUX > 100].max() == 0
     pair = specutils.Spectrum(spectral_axis=WAVELENGTH * u.AA, flux=[FLUX, FLUX] * u.ct)
     assert len(read_all(pair)) == 2
+    assert [len(target.flux) for target in read_all([pair[:, :300], pair[:, 300:]])] == [600, 600]
     with pytest.raises(ReadError, match="neither a path"):
         read(FLUX)
 
@@ -142,7 +143,7 @@ def test_only_hidden_files_and_other_kinds_are_passed_over():
 
 def test_real_files_of_every_format(data):
     damaged = data / "other_formats/ascii/M60_Gl406_kesseli2019.txt"
-    with pytest.raises(ReadError, match=r"line 5991: '8814\.991 1'"):
+    with pytest.raises(ReadError, match="line 5991 has 4 values"):
         read(damaged)
     paths = [*data.glob("other_formats/*/*"), *data.glob("lamost/[cm][se][vd]*/*")]
     assert len(paths) >= 24

@@ -18,6 +18,7 @@ SAVED = {
     "spaces and decimal commas": CLEAN.replace(",", "  ").replace(".", ","),
     "quoted decimal commas": re.sub(r"(\d+)\.(\d+)", r'"\1,\2"', CLEAN),
     "tabs": CLEAN.replace(",", "\t"),
+    "tabs that align": text("wave\tflux\terr", "\t\t"),
     "pipes": CLEAN.replace(",", " | "),
     "BOM and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
@@ -102,6 +103,12 @@ def test_catalogues_keep_exact_ids_across_chunks(tmp_path, monkeypatch, copies, 
 def test_doubtful_catalogues_are_refused(content, cause):
     with pytest.raises(ReadError, match=cause):
         read_table(content, KINDS)
+
+
+def test_padded_tabs_with_blank_cells_as_vizier_writes_them():
+    content = b"#\n_RAJ2000\tPlx\tG\ndeg\tmas\tmag\n---\t---\t---\n" + b"  1.5\t    \t  9\n" * 9
+    table = read_table(content, {"plx": float, "g": float})
+    assert (np.isnan(table["plx"]).sum(), table["g"].sum()) == (9, 81)
 
 
 def test_a_table_of_words_or_of_one_column_has_a_header():
