@@ -22,6 +22,7 @@ from spectt.inference.spectral_type import types_of_teff
 from spectt.measure import Measurements, measure
 from spectt.measure.detail import detail_of
 from spectt.measure.line import cautions
+from spectt.measure.resolution import with_resolution
 from spectt.result import Result, row_values
 from spectt.spectrum import Spectrum
 
@@ -135,7 +136,7 @@ def analyse_many(
     all_indices: bool = False,
 ) -> Rows:
     """Return one row for each spectrum, as plain columns. No row depends on the others."""
-    loaded = load_model(model)
+    loaded, spectra = load_model(model), with_resolution(spectra)
     parts = [
         predict(measure(spectra[start : start + CHUNK], all_indices), loaded, prior)[0]
         for start in range(0, len(spectra), CHUNK)
@@ -165,9 +166,10 @@ def analyse(
     """
     if not isinstance(spectrum, Spectrum):
         raise TypeError("analyse takes a Spectrum; make one with spectt.read or spectt.Spectrum")
-    measured = measure([spectrum], all_indices)
+    spectra = with_resolution([spectrum])
+    measured = measure(spectra, all_indices)
     rows, teff_draws, p_draws = predict(measured, load_model(model), prior)
-    values = row_values(_in_order(rows | _identities([spectrum]), all_indices), 0)
+    values = row_values(_in_order(rows | _identities(spectra), all_indices), 0)
     draws = (
         drawn[0, :0] if values[name] is None else drawn[0]
         for name, drawn in (("Teff", teff_draws), ("p", p_draws))
@@ -176,7 +178,7 @@ def analyse(
 
 
 def rejudge(rows: Rows, model: ModelChoice = "refined", prior: float = DEFAULT_PRIOR) -> Rows:
-    """Return stored rows with the probability, flags and evidence of another prior or classifier."""
+    """Return stored rows as another prior or classifier judges them."""
     rows = dict(rows)
     _judge(rows, load_model(model), prior, None)
     return rows

@@ -114,7 +114,7 @@ class NetworkThermometer:
     repeat_scale, repeat_floor
         Turn the scatter of the draws into that of real repeat observations; the floor is in K.
     largest_error
-        No temperature is given whose error exceeds this share of it.
+        No temperature is given whose error exceeds this, in K.
     """
 
     kind: ClassVar[str] = "network"
@@ -125,16 +125,16 @@ class NetworkThermometer:
     repeat_floor: float
     coolest_validated: float
     limits: tuple[float, float] = (2500.0, 6500.0)
-    largest_error: float = 0.07
+    largest_error: float = 450.0
 
     def estimate(self, measured: Measurements) -> Estimate:
         """Estimate each spectrum's temperature and gravity."""
         raw, draws = raw_estimates(self.network, measured)
         teff, logg = raw["Teff"], raw["logg"]
         photon = np.hypot(self.repeat_scale * raw["photon"], self.repeat_floor)
-        error = np.maximum(np.exp(self.teff_error.predict(error_inputs(raw))), 1.1 * photon)
+        error = np.maximum(np.exp(self.teff_error.predict(error_inputs(raw))), photon)
         # A hot star is out of range however loosely its temperature is known.
-        known = (error < self.largest_error * teff) | (teff - error > self.limits[1])
+        known = (error < self.largest_error) | (teff - error > self.limits[1])
         emitting = measured.rows["EW_Ha"] < -5
         gravity_error = np.hypot(raw["photon_logg"], 0.18)
         rows = {

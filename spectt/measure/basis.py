@@ -59,6 +59,9 @@ class Basis:
         (node,): a sequence of dwarfs, then one of giants, each rising in temperature.
     coefficients, log_continuum
         The typical star at each node: (node, component) and (node, block).
+    junction
+        Predicts a well-calibrated star's jump between the arms, from 1, the continuum's shape in
+        each arm, and the coefficients.
     """
 
     components: np.ndarray
@@ -67,6 +70,7 @@ class Basis:
     logg: np.ndarray
     coefficients: np.ndarray
     log_continuum: np.ndarray
+    junction: np.ndarray
 
     def save(self, path: Path) -> None:
         """Write the arrays as one ``.npz`` file."""

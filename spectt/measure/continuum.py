@@ -71,6 +71,14 @@ def smooth_blocks(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return smooth
 
 
+_ONES = np.ones(BLOCK, np.float32)
+
+
+def by_block(values: np.ndarray) -> np.ndarray:
+    """Sum (spectrum, pixel) values over each block."""
+    return values.reshape(len(values), BLOCKS, BLOCK) @ _ONES
+
+
 _RAMP = (np.arange(BLOCK, dtype=np.float32) + 0.5) / BLOCK - 0.5
 _SPREAD = np.array([np.maximum(-_RAMP, 0), 1 - np.abs(_RAMP), np.maximum(_RAMP, 0)])
 _NEIGHBOURS = np.clip(np.arange(BLOCKS)[:, None] + [-1, 0, 1], 0, BLOCKS - 1)
@@ -79,6 +87,18 @@ _NEIGHBOURS = np.clip(np.arange(BLOCKS)[:, None] + [-1, 0, 1], 0, BLOCKS - 1)
 def to_pixels(blocks: np.ndarray) -> np.ndarray:
     """Interpolate (spectrum, block) values to every pixel."""
     return (blocks.take(_NEIGHBOURS, axis=1) @ _SPREAD).reshape(len(blocks), PIXELS)
+
+
+def junction_terms(continuum: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the log jump of a (spectrum, block) continuum between the arms, and its shape in each.
+
+    Both are NaN where an arm has no light.
+    """
+    log = np.log(np.where(continuum > 0, continuum, np.nan))
+    reach = np.array([4, 8, 14, 22])
+    blue, red = log[:, LAST_BLUE - 1, None], log[:, FIRST_RED + 1, None]
+    shape = np.hstack([log[:, LAST_BLUE - 1 - reach] - blue, log[:, FIRST_RED + 1 + reach] - red])
+    return (red - blue)[:, 0], shape
 
 
 def smooth_continuum(stack: Stack) -> np.ndarray:

@@ -22,9 +22,9 @@ class Line:
     fit: WindowFit
 
     def normalised(self, cut: slice) -> tuple[np.ndarray, np.ndarray]:
-        """Return part of the window's flux and ivar, over the fitted photosphere."""
+        """Return part of the window's flux and ivar, over the fitted photosphere, less spikes."""
         continuum = self.fit.continuum[:, cut]
         lit = continuum > 0.05
         flux = np.where(lit, self.window.flux[:, cut] / np.maximum(continuum, 0.05), 1)
-        ivar = self.window.ivar[:, cut] * continuum**2 * lit
+        ivar = self.window.ivar[:, cut] * continuum**2 * (lit & ~self.fit.spikes[:, cut])
         return flux.astype(np.float32), ivar.astype(np.float32)

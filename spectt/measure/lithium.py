@@ -14,8 +14,8 @@ _HELIUM = LINES["He I 6678"].wavelength
 _OWN_WIDTH = 0.25
 #: What the template misses under Li, in Å: a constant, and a part that grows with TiO.
 _ERROR_FLOOR, _ERROR_PER_STRUCTURE = 0.015, 0.25
-#: Among deep TiO bands the fit reads more than high-resolution spectra give: 8% at M5.
-_TIO_CALIBRATION = 0.7
+#: The fit reads more than high-resolution spectra give: 4% in K stars, and 12% among M5's TiO.
+_CALIBRATION, _CALIBRATION_PER_STRUCTURE = 1.04, 0.7
 
 
 def _signal_to_noise(window: Window) -> np.ndarray:
@@ -40,7 +40,7 @@ def measure_lithium(photosphere: Photosphere, nebula: Nebula, sigma: np.ndarray)
     level = fit.level(profile)
     covered = coverage((window.ivar > 0) & ~fit.spikes, profile)
     structure = window.template[:, HALF_WIDTH - 12 : HALF_WIDTH + 13].std(axis=1) / level
-    level = level * (1 + _TIO_CALIBRATION * structure)
+    level = level * (_CALIBRATION + _CALIBRATION_PER_STRUCTURE * structure)
     width = np.where(covered > 0.3, fit.strengths[:, 0] / level, np.nan)
     noise = np.sqrt(fit.covariance[:, 0, 0] * np.maximum(fit.chi2, 1)) / level
     error = np.sqrt(noise**2 + _ERROR_FLOOR**2 + (_ERROR_PER_STRUCTURE * structure) ** 2)

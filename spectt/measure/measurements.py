@@ -24,6 +24,7 @@ from spectt.measure.nebula import Nebula, find_nebula
 from spectt.measure.photosphere import Photosphere, fit_photosphere
 from spectt.measure.quality import problems, quality_cautions, shows_star
 from spectt.measure.resample import onto_grid
+from spectt.measure.resolution import with_resolution
 from spectt.measure.velocity import velocity_of
 from spectt.measure.window import HALF_WIDTH
 from spectt.spectrum import Spectrum
@@ -79,8 +80,9 @@ def measure(
     spectra: Sequence[Spectrum], all_indices: bool = False, basis: Basis | None = None
 ) -> Measurements:
     """Measure a batch of spectra; about 32 at a time is fastest."""
-    stack = onto_grid(spectra)
-    fit = fit_photosphere(stack, basis or bundled_basis())
+    basis = basis or bundled_basis()
+    stack = onto_grid(with_resolution(spectra, basis))
+    fit = fit_photosphere(stack, basis)
     velocity = velocity_of(fit.shift)
     indices = measure_indices(stack, velocity, ALL_INDICES if all_indices else PAPER_INDICES)
     nebula = find_nebula(fit)

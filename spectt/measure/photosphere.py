@@ -6,10 +6,19 @@ import numpy as np
 
 from spectt.jit import kernel
 from spectt.measure.basis import FITTED, Basis
-from spectt.measure.continuum import BLOCK, BLOCKS, smooth_blocks, smooth_continuum, to_pixels
+from spectt.measure.continuum import (
+    BLOCK,
+    BLOCKS,
+    FIRST_RED,
+    by_block,
+    smooth_blocks,
+    smooth_continuum,
+    to_pixels,
+)
 from spectt.measure.grid import PIXELS, Stack
-from spectt.measure.velocity import correlation_noise, correlation_peak, shifted
+from spectt.measure.velocity import correlation_noise, correlation_peak, dead_arms, shifted
 
+_ARMS = (slice(FIRST_RED * BLOCK), slice(FIRST_RED * BLOCK, None))
 _LAG = 3  # pixels beyond which noise is uncorrelated but stellar lines are not
 
 
@@ -144,12 +153,7 @@ def _judge(
     return np.clip(-pull / stiffness, -0.7, 0.7), stiffness**-0.5, match
 
 
-_ONES = np.ones(BLOCK, np.float32)
 _FITTED_BY_BLOCK = FITTED.reshape(BLOCKS, BLOCK).sum(axis=1).clip(1)
-
-
-def _by_block(values: np.ndarray) -> np.ndarray:
-    return values.reshape(len(values), BLOCKS, BLOCK) @ _ONES
 
 
 def _times_blocks(values: np.ndarray, factors: np.ndarray) -> np.ndarray:
@@ -182,16 +186,19 @@ def fit_photosphere(stack: Stack, basis: Basis) -> Photosphere:
     data = _divided(stack.flux, stack.ivar, continuum)
     # The search runs before any template exists, so it must allow for deep features.
     residual, weight = _residuals(data, np.zeros_like(continuum), misfit + np.float32(0.03**2))
-    search_weights = _by_block(weight) / _FITTED_BY_BLOCK
-    peak = correlation_peak(_times_blocks(residual, search_weights), basis)
+    search_weights = by_block(weight) / _FITTED_BY_BLOCK
+    weighted = _times_blocks(residual, search_weights)
+    peak = correlation_peak(weighted, basis)
+    for row, red in np.argwhere(dead_arms(weighted, search_weights, peak, basis)):
+        data[:, row, _ARMS[red]] = 0
 
     offset = np.rint(peak.shift)
     fraction = peak.shift - offset
     data = np.array([shifted(values, -offset) for values in data])
     model = basis.probes[peak.probe]
     residual, _ = _residuals(data, shifted(model, fraction), misfit + np.float32(0.08**2))
-    pixels = _by_block((data[1] > 0) * FITTED)
-    variance = pixels / (_by_block(data[1] * FITTED) + np.float32(1e-12))
+    pixels = by_block((data[1] > 0) * FITTED)
+    variance = pixels / (by_block(data[1] * FITTED) + np.float32(1e-12))
     block_weights = pixels / _FITTED_BY_BLOCK / (variance + basis.misfit)
     # Masked pixels carry the previous template, so two rounds settle them.
     _, _, model = _solve(model + shifted(residual, -fraction), block_weights, basis)
@@ -199,12 +206,12 @@ def fit_photosphere(stack: Stack, basis: Basis) -> Photosphere:
     moved = shifted(model, fraction)
     residual, weight = _residuals(data, moved, misfit)
     fraction = fraction + _judge(residual, weight, moved)[0]
-    leftover = smooth_blocks(_by_block(residual) / np.maximum(pixels, 1), pixels / BLOCK)
+    leftover = smooth_blocks(by_block(residual) / np.maximum(pixels, 1), pixels / BLOCK)
     correction = to_pixels(1 + np.clip(leftover, -0.5, 0.5))
     data = _divided(data[0], data[1], correction)
     residual, weight = _residuals(data, shifted(model, fraction), misfit)
     # Sky residuals are often far larger than the errors admit.
-    block_weights /= np.maximum(_by_block(residual * residual * weight) / (2 * BLOCK), 1)
+    block_weights /= np.maximum(by_block(residual * residual * weight) / (2 * BLOCK), 1)
     coefficients, precision, model = _solve(
         model + shifted(residual, -fraction), block_weights, basis
     )
@@ -226,7 +233,7 @@ def fit_photosphere(stack: Stack, basis: Basis) -> Photosphere:
         coefficients=coefficients,
         precision=precision,
         noise_weights=block_weights * variance / (variance + basis.misfit),
-        block_chi2=_by_block(residual * residual * weight),
+        block_chi2=by_block(residual * residual * weight),
         block_pixels=pixels,
         significance=peak.height / noise[np.arange(len(stack)), peak.probe],
         match=match,

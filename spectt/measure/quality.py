@@ -5,7 +5,7 @@ import numpy as np
 from spectt.columns import Caution
 from spectt.lines import LINES
 from spectt.measure.basis import FITTED
-from spectt.measure.continuum import BLOCK, BLOCK_WAVELENGTH, FIRST_RED, LAST_BLUE
+from spectt.measure.continuum import BLOCK, BLOCK_WAVELENGTH, junction_terms
 from spectt.measure.grid import PIXEL_VELOCITY, Stack, pixel
 from spectt.measure.line import cautions
 from spectt.measure.photosphere import Photosphere
@@ -20,10 +20,6 @@ _LARGE_STEP = 0.13
 _ALL_PIXELS = float(FITTED.sum())
 _AIRGLOW = round(float(pixel(LINES["[O I] 5577"].wavelength))) + np.arange(-3, 4)
 _OH_FOREST = BLOCK_WAVELENGTH > 7700
-#: Weights on the log continuum that give its jump between the arms, less the slopes beside it.
-_ANCHORS = np.array([LAST_BLUE - 16, LAST_BLUE - 1, FIRST_RED + 1, FIRST_RED + 16])
-_SLOPE = (_ANCHORS[2] - _ANCHORS[1]) / 30
-_JUMP = np.array([_SLOPE, -1 - _SLOPE, 1 + _SLOPE, -_SLOPE])
 
 
 def shows_star(fit: Photosphere) -> np.ndarray:
@@ -50,13 +46,10 @@ def problems(stack: Stack, fit: Photosphere, snr: np.ndarray) -> np.ndarray:
 
 
 def _arm_step(fit: Photosphere) -> np.ndarray:
-    """Return the log of the flux jump between the arms, over a typical star's; 0 if unknown."""
-    basis = fit.basis
-    distance = np.square((fit.coefficients[:, None] - basis.coefficients) * basis.strengths)
-    typical = basis.log_continuum[distance.sum(axis=2).argmin(axis=1)][:, _ANCHORS]
-    level = fit.continuum[:, _ANCHORS * BLOCK + BLOCK // 2]
-    known = (level > 0).all(axis=1)
-    return np.asarray(((np.log(np.maximum(level, 1e-6)) - typical) * _JUMP).sum(axis=1) * known)
+    """Return the log of the flux jump between the arms beyond the star's own; NaN if unknown."""
+    jump, shape = junction_terms(fit.continuum[:, BLOCK // 2 :: BLOCK])
+    terms = np.column_stack([np.ones(len(jump)), shape, fit.coefficients])
+    return np.asarray(jump - (terms * fit.basis.junction).sum(axis=1))
 
 
 def _sky_residuals(fit: Photosphere) -> np.ndarray:

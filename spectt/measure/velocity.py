@@ -7,7 +7,7 @@ import numpy as np
 from spectt.jit import kernel
 from spectt.lines import SPEED_OF_LIGHT
 from spectt.measure.basis import Basis
-from spectt.measure.continuum import BLOCK, BLOCKS
+from spectt.measure.continuum import BLOCK, BLOCKS, FIRST_RED, by_block
 from spectt.measure.grid import PIXEL_WIDTH, PIXELS
 
 #: Pixels searched either way: 760 km/s, beyond the Galaxy's escape speed.
@@ -81,6 +81,21 @@ def correlation_noise(weighted: np.ndarray, basis: Basis) -> np.ndarray:
     blocks = weighted.reshape(len(weighted), BLOCKS, BLOCK)
     power = np.einsum("nbi,nbi->nb", blocks, blocks)[:, None] / BLOCK
     return np.asarray(np.sqrt(power @ basis.probe_power + 1e-30)[:, 0])
+
+
+def dead_arms(weighted: np.ndarray, weights: np.ndarray, peak: Peak, basis: Basis) -> np.ndarray:
+    """Return (spectrum, arm): True where an arm clearly lacks the lines that the other shows.
+
+    Such an arm holds only sky or scattered light, and would pass for a hotter star's.
+    """
+    probe = shifted(basis.sharp_probes[peak.probe], peak.shift)
+    power = basis.probe_power.T[peak.probe]
+    scatter = by_block(weighted * weighted) / BLOCK
+    sums = np.array([by_block(weighted * probe), weights * power, scatter * power])
+    height, unit, variance = np.add.reduceat(sums, [0, FIRST_RED], axis=2)
+    depth, error = height / (unit + 1e-12), np.sqrt(variance) / (unit + 1e-12)
+    other = np.minimum(depth - 2 * error, 1)[:, ::-1]
+    return np.asarray((unit > 0) & (depth + 2 * error < 0.25 * other))
 
 
 def correlation_peak(weighted: np.ndarray, basis: Basis) -> Peak:

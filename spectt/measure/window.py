@@ -102,8 +102,8 @@ def _worst_spike(
         as_spike = without / (freedom + weight * pull**2 / variance)
         as_spike *= pull**2 * weight > 0.05 * variance
         neighbour = np.maximum(np.roll(as_spike, 1, axis=1), np.roll(as_spike, -1, axis=1))
-        as_pair = np.where(as_spike > neighbour, as_spike + neighbour - 6, 0)
-        margin = np.maximum(as_spike - 1, as_pair) - np.maximum(line**2 / variance, 8 * scatter)
+        as_pair = np.where(as_spike > neighbour, as_spike + neighbour - 8, 0)
+        margin = np.maximum(as_spike - 3, as_pair) - np.maximum(line**2 / variance, 8 * scatter)
         excess = np.where((margin > 0).any(axis=1, keepdims=True), margin, excess)
     worst = excess.argmax(axis=1)
     return worst, excess[rows, worst] > 0

@@ -6,9 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from spectt.lines import HALPHA, LITHIUM
-from spectt.measure.basis import FITTED, HALPHA_ZONE, VARIABLE_LINES, Basis, around, within
-from spectt.measure.continuum import BLOCK, BLOCK_WAVELENGTH, BLOCKS, smooth_continuum, to_pixels
-from spectt.measure.grid import RESOLVING_POWER, WAVELENGTH, Stack
+from spectt.measure.basis import FITTED, VARIABLE_LINES, Basis, around, within
+from spectt.measure.continuum import (
+    BLOCK,
+    BLOCK_WAVELENGTH,
+    BLOCKS,
+    junction_terms,
+    smooth_continuum,
+    to_pixels,
+)
+from spectt.measure.grid import RESOLVING_POWER, WAVELENGTH, Stack, pixel
 from spectt.measure.halpha import measure_halpha
 from spectt.measure.lithium import measure_lithium
 from spectt.measure.nebula import find_nebula
@@ -16,6 +23,7 @@ from spectt.measure.photosphere import fit_photosphere
 from spectt.measure.velocity import shifted
 from spectt.training.labels import CREDIT, Label
 from spectt.training.library import Observed, read_observed, stack_of
+from spectt.training.simulator import extinction_curve
 
 COMPONENTS = 32
 _DWARF_NODES = np.geomspace(2400, 8000, 31)
@@ -39,18 +47,19 @@ Credit: {credit}
 """
 
 
-def _without_halpha(flux: np.ndarray, weight: np.ndarray, hot: np.ndarray) -> None:
-    """Bridge H-alpha: its core in cool stars, its wings too in hot ones."""
-    for rows, (low, high) in ((~hot, (HALPHA - 9, HALPHA + 9)), (hot, HALPHA_ZONE)):
-        first, last = np.searchsorted(WAVELENGTH, [low, high])
-        sides = np.r_[first - 4 : first, last : last + 4]
-        for row in np.flatnonzero(rows):
-            good = weight[row, sides] > 0
-            if good.all():
-                line = np.polyfit(sides, flux[row, sides], 1)
-                flux[row, first:last] = np.polyval(line, np.arange(first, last))
-            else:
-                weight[row, first:last] = 0
+def _without_halpha(flux: np.ndarray, weight: np.ndarray, teff: np.ndarray) -> None:
+    """Bridge H-alpha in absorption, keeping an M star's TiO beside it, and mask it in emission."""
+    centre = round(float(pixel(HALPHA)))
+    reaches = np.interp(np.nan_to_num(teff, nan=4200), [3600, 4700, 4800], [3, 6, 24])
+    for row, reach in enumerate(np.rint(reaches).astype(int)):
+        core = np.arange(centre - reach, centre + reach + 1)
+        side = 1 + reach // 4
+        sides = np.r_[core[0] - side : core[0], core[-1] + 1 : core[-1] + 1 + side]
+        bridge = np.polyval(np.polyfit(sides, flux[row, sides], 1), core)
+        emission = (flux[row, core] - bridge).sum() > 0.4
+        flux[row, core] = bridge
+        if emission or not weight[row, sides].all():
+            weight[row, centre - max(reach, 8) : centre + max(reach, 8) + 1] = 0
 
 
 def _weighted_solutions(data: np.ndarray, weight: np.ndarray, design: np.ndarray) -> np.ndarray:
@@ -98,6 +107,20 @@ def _at_nodes(
     return np.array(fitted, np.float32)
 
 
+def _junction(continuum: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+    """Fit the jump between the arms of stars that have no step, at several extinctions."""
+    dust = np.exp(-extinction_curve()[BLOCK // 2 :: BLOCK])
+    jump, shape = junction_terms(np.vstack([continuum, continuum * dust**2, continuum * dust**4]))
+    terms = np.column_stack([np.ones(len(jump)), shape, np.tile(coefficients, (3, 1))])
+    known = np.isfinite(terms.sum(axis=1) + jump)
+    terms, jump, weight = terms[known], jump[known], np.ones(known.sum())
+    for _ in range(5):
+        weighted = terms.T * weight
+        solution = np.linalg.solve(weighted @ terms + 0.3 * np.eye(len(weighted)), weighted @ jump)
+        weight = 1 / (1 + ((jump - terms @ solution) / 0.04) ** 2)
+    return solution
+
+
 def _fit(
     labels: Sequence[Label], flux: np.ndarray, ivar: np.ndarray, continuum: np.ndarray, size: int
 ) -> Basis:
@@ -106,7 +129,7 @@ def _fit(
     data = (flux - 1) * (ivar > 0)
     depth = np.sqrt((data**2 * ivar.clip(0, 1e3)).sum(axis=1) / ivar.clip(0, 1e3).sum(axis=1))
     weight = ivar / (1 + ivar * (0.008**2 + (0.15 * depth[:, None]) ** 2))
-    _without_halpha(data, weight, teff > 4700)
+    _without_halpha(data, weight, teff)
     # Stars count by the rarity of their kind, or F stars and K giants would take every component.
     kinds = 2 * np.digitize(np.nan_to_num(teff, nan=4200), [3300, 3900, 4500, 5200, 6500])
     kinds += [bool(label.giant) for label in labels]
@@ -124,7 +147,9 @@ def _fit(
 
     level = continuum[:, np.searchsorted(BLOCK_WAVELENGTH, LITHIUM), None]
     seen = (ivar > 0).reshape(-1, BLOCKS, BLOCK).any(axis=2) | (FITTED[::BLOCK] == 0)
-    seen &= (continuum > 0) & (level > 0)
+    # LAMOST's own M dwarfs mostly have a large step between the arms.
+    one_arm = np.array([label.source != "lamost" for label in labels])
+    seen &= (continuum > 0) & (level > 0) & one_arm[:, None]
     shape = np.log(np.where(seen, continuum, 1) / np.where(seen, level, 1))
     logg = np.array([label.logg for label in labels])
     trust = np.array([1 / label.teff_error**2 for label in labels])[:, None]
@@ -137,9 +162,9 @@ def _fit(
         parts.append([_at_nodes(nodes, teff[rows], y[rows], w[rows]) for y, w in columns])
     gravity, typical, log_continuum = (np.concatenate(part) for part in zip(*parts, strict=True))
     nodes = np.concatenate([_DWARF_NODES, _GIANT_NODES])
-    return Basis(
-        components, misfit.astype(np.float32), nodes, gravity[:, 0], typical, log_continuum
-    )
+    junction = _junction(continuum[one_arm], coefficients[one_arm])
+    misfit = misfit.astype(np.float32)
+    return Basis(components, misfit, nodes, gravity[:, 0], typical, log_continuum, junction)
 
 
 def _first_basis(observed: Sequence[Observed]) -> Basis:

@@ -38,7 +38,7 @@ _LABEL_ERROR = {
     "literature_compilation": 80.0,
     "spectral_fit": 100.0,
     "independent": 55.0,
-    "lasp": 65.0,
+    "lasp": 50.0,
 }
 
 

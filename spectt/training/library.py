@@ -92,7 +92,7 @@ def stack_of(observed: Sequence[Observed]) -> Stack:
 
 
 def _guessed(known: np.ndarray, fit: Photosphere) -> np.ndarray:
-    """Fill unknown labels with the median of the five labelled stars whose templates are nearest."""
+    """Fill unknown labels with the median of the five labelled stars that look most alike."""
     points = fit.coefficients * fit.basis.strengths
     labelled = np.flatnonzero(np.isfinite(known))
     filled = known.copy()

@@ -1,6 +1,6 @@
 """Small helpers for sets of rows."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TypeVar
 
@@ -28,3 +28,8 @@ def joined(parts: Iterable[Rows]) -> Rows:
 def taken(rows: Rows, which: np.ndarray) -> Rows:
     """Return the rows that a mask or an index picks."""
     return {name: values[which] for name, values in rows.items()}
+
+
+def matrix(rows: Rows, names: Sequence[str]) -> np.ndarray:
+    """Return the named columns as (row, feature)."""
+    return np.stack([rows[name] for name in names], axis=1).astype(float)

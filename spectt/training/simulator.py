@@ -26,14 +26,11 @@ _AT_LITHIUM = slice(int(pixel(LITHIUM)) - 50, int(pixel(LITHIUM)) + 51)
 _RECORDED = slice(int(pixel(3720.0)), int(pixel(9020.0)))
 _RED_SHARE = np.clip((WAVELENGTH - 5750) / 100, 0, 1).astype(np.float32)
 _ALONG = np.linspace(0, 1, PIXELS, dtype=np.float32)
-_RIPPLES = np.array(
-    [
-        wave(2 * np.pi * cycles * _ALONG)
-        for cycles in (1, 2, 3, 5, 8, 12)
-        for wave in (np.sin, np.cos)
-    ]
+_CYCLES = np.array([1, 2, 3, 4, 5, 6.5, 8, 10, 12.5, 16])
+_RIPPLES = np.concatenate(
+    [wave(2 * np.pi * np.outer(_CYCLES, _ALONG), dtype=np.float32) for wave in (np.sin, np.cos)]
 )
-_RIPPLE_SIZES = np.repeat([0.7, 0.5, 0.35, 0.25, 0.15, 0.08], 2)
+_RIPPLE_SIZES = np.tile(0.62 * _CYCLES**-0.6, 2)
 #: Photons counted for each unit of flux, relative to Li: the shape of flux x ivar in bright stars.
 _THROUGHPUT = np.interp(
     WAVELENGTH,
@@ -227,10 +224,11 @@ def observe(
 ) -> Spectrum:
     """Return the spectrum that LAMOST would record."""
     flux = _active(light, activity) if activity else light.flux.copy()
-    # A small change of resolution is one step of diffusion, forwards or back.
+    # A modest change of resolution is a few steps of diffusion, forwards or back.
     blur = line_sigma(conditions.resolving_power) ** 2 - line_sigma(RESOLVING_POWER) ** 2
-    for _ in range(2 if blur else 0):
-        flux[1:-1] += np.float32(blur / 4) * np.diff(flux, 2)
+    steps = int(np.ceil(abs(blur) / 0.35))
+    for _ in range(steps):
+        flux[1:-1] += np.float32(blur / steps / 2) * np.diff(flux, 2)
     shift = float(shift_of(conditions.velocity))
     dust = np.exp(np.float32(-0.4 * np.log(10) * conditions.extinction) * extinction_curve())
     flux, carried = shifted(np.array([flux, light.noise]), np.array([shift, round(shift)])) * dust

@@ -57,7 +57,7 @@ def blend(first: Light, second: Light, share: float) -> Light:
 
 
 def even_weights(teff: np.ndarray, power: float = 1.0) -> np.ndarray:
-    """Return chances of being drawn that spread stars evenly, or with ``power`` < 1 less unevenly."""
+    """Return chances of being drawn that even out the temperatures, fully at power 1."""
     density = np.exp(-0.5 * (np.log(teff[:, None] / teff) / 0.04) ** 2).sum(axis=1) + 2
     return np.asarray(density**-power / np.sum(density**-power))
 
@@ -92,6 +92,7 @@ class Pool:
                 for star in self._clean
                 if star.giant == ("giant" in kind)
                 and low <= star.teff <= high
+                and (kind not in (*YOUNG, "pleiades") or star.logg > 4.1)
                 and (kind != "dwarf" or star.light.halpha > quiet_halpha(star.teff) - 2)
             ]
             teff = np.array([star.teff for star in stars])
@@ -118,7 +119,9 @@ class Pool:
         giants, points = self._giants
         distance = np.square((points - dwarf.coefficients[:4]) * bundled_basis().strengths[:4])
         giant = giants[rng.choice(np.argsort(distance.sum(axis=1))[:5])]
-        share = rng.uniform(0, min(0.5, 1.5 / (dwarf.logg - giant.logg)))
+        # K stars contract onto the main sequence far sooner than M stars.
+        drop = np.interp(dwarf.teff, [3300, 4400], [1.6, 0.8])
+        share = rng.uniform(0, min(0.5, drop / (dwarf.logg - giant.logg)))
         return blend(dwarf.light, giant.light, share), dwarf.logg + share * (
             giant.logg - dwarf.logg
         )
@@ -167,7 +170,8 @@ def observe_young(
     """Degrade a real young star to LAMOST. It keeps the extinction that it has."""
     conditions = replace(draw_conditions(snr, rng, young=True), extinction=0.0)
     spectrum = observe(star.light, conditions, rng, contamination=contamination)
-    return Sample(spectrum, star, star.label.young_class.lower(), star.teff, star.logg)
+    kind = "ctts" if star.label.young_class == "CTTS" else "wtts"
+    return Sample(spectrum, star, kind, star.teff, star.logg)
 
 
 def measured_chunks(

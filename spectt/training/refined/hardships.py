@@ -1,4 +1,4 @@
-"""The thermometer's training spectra: labelled stars, seen in every way that a survey goes wrong."""
+"""The thermometer's training spectra: labelled stars, seen in every way that can go wrong."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -27,7 +27,7 @@ def _conditions(rng: np.random.Generator) -> Conditions:
     masked += [cut for cut, chance in cuts.items() if rng.random() < chance]
     bad = {
         "extinction": (0.35, rng.uniform(0, 5.5)),
-        "resolving_power": (0.2, rng.uniform(1050, 1900)),
+        "resolving_power": (0.6, np.exp(rng.uniform(np.log(900), np.log(2100)))),
         "ripple": (0.25, rng.uniform(0.05, 0.15)),
         "step": (0.15, np.expm1(rng.normal(0, 0.3))),
         "blue_efficiency": (0.12, np.exp(rng.uniform(-4, -1))),
@@ -45,7 +45,7 @@ def _badly_subtracted(light: Light, rng: np.random.Generator) -> Light:
 
 
 def _chances(stars: Sequence[Star]) -> np.ndarray:
-    """Spread the draws over temperature and gravity, favouring good labels and LAMOST's own stars."""
+    """Spread the draws over Teff and gravity, favouring good labels and LAMOST's own stars."""
     teff = np.array([min(star.teff, HOTTEST) for star in stars])
     giant = np.array([star.giant for star in stars])
     chances = np.empty(len(stars))
@@ -76,7 +76,7 @@ def hardships(stars: Sequence[Star], count: int, rng: np.random.Generator) -> It
         if not star.giant and star.label.source != "young" and teff < 6000:
             kind = str(rng.choice(["dwarf", "active", *YOUNG], p=[0.62, 0.1, 0.14, 0.14]))
             activity = draw_activity(kind, teff, rng)
-            if kind in YOUNG:
+            if kind in YOUNG and logg > 4.1:
                 light, logg = pool.rejuvenated(star, rng)
         if rng.random() < 0.15:
             light = _badly_subtracted(light, rng)

@@ -29,7 +29,7 @@ _TEACHERS, _TEACHER, _STUDENT = 3, (128, 64), (64, 32)
 #: Learning rates, and the passes over the sample at each.
 _SCHEDULE = ((4e-3, 5), (1.5e-3, 6), (3e-4, 4))
 #: No label's own scale is known better than this, in K.
-_LEAST_ERROR = 45.0
+_LEAST_ERROR = 40.0
 
 
 def lessons(samples: Iterable[Sample], basis: Basis) -> Rows:
@@ -87,7 +87,7 @@ def _repeatability(real: Rows) -> tuple[float, float]:
     real = taken(real, real["Teff"] < 6500)
     pairs = repeat_pairs(real["star"])
     difference, photon = np.diff(real["Teff"][pairs])[:, 0], real["photon"][pairs]
-    scale, floor = np.mgrid[0.8:2.5:0.02, 0:60:1.0].reshape(2, -1, 1)
+    scale, floor = np.mgrid[0.8:3.5:0.02, 0:60:1.0].reshape(2, -1, 1)
     variance = scale**2 * (photon**2).sum(axis=1) + 2 * floor**2
     # Student's t with five degrees of freedom, whose 68% point is at 1.1.
     best = (3 * np.log1p(difference**2 / variance / 5) + np.log(variance) / 2).sum(axis=1).argmin()
