@@ -35,10 +35,11 @@ def estimate_ivar(wavelength: np.ndarray, flux: np.ndarray) -> np.ndarray:
     for size in bins:
         centres, sigma = _scatter(values, size)
         floor = np.sqrt(size) / _BEST_SNR
-        if size == bins[-1] or _lines_show(values, size):
+        if 100 * size > len(good) or _lines_show(values, size):
             break
         wider = np.interp(centres, *_scatter(values, 2 * size))
         if np.median(sigma) > floor / 10 and np.median(wider - _PLATEAU * sigma) < 0:
+            sigma = wider  # It takes in what little the neighbours still share.
             break
     local = np.interp(centres, *_stretches(np.abs(values), _STRETCH * size))
     sigma = np.maximum(sigma, floor * local) * level
