@@ -209,7 +209,7 @@ CATALOGUE = (
 
 #: From all the spectra of one star.
 STAR = (
-    Column("star", "i4", "", "Number that the spectra of one star share within this table"),
+    Column("star", "i4", "", "Number that the spectra of one star share within this project"),
     Column("n_spectra", "i4", "", "Spectra of this star"),
     Column("n_TTS", "i4", "", "Spectra of this star that are candidates"),
     *_with_error("Teff_star", "K", "Effective temperature from all the star's spectra"),

@@ -46,6 +46,11 @@ def test_lamost_leads_to_gaia_in_either_order(saved, order):
     assert any("3 parallaxes are raw" in str(match) for match in matches)
 
 
+def test_gaia_ids_alone_say_what_is_missing(saved):
+    _, (match,) = join(rows_of(obsid=[7]), [saved("gaia", source_id=[GAIA], parallax=[2.0])])
+    assert "0 of 1 spectra matched its 1 entries. It has Gaia ids alone" in str(match)
+
+
 def test_positions_match_as_in_astropy(saved, monkeypatch):
     monkeypatch.setattr(formats, "_CHUNK_BYTES", 2400)
     random = np.random.default_rng(1)

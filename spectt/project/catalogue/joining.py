@@ -36,6 +36,7 @@ class Match:
     by_position: int
     columns: tuple[str, ...]
     raw_parallaxes: int
+    gaia_ids_only: bool
 
     @property
     def matched(self) -> int:
@@ -45,10 +46,8 @@ class Match:
     def __str__(self) -> str:
         text = f"{self.path.name}: {self.matched:,} of {self.spectra:,} spectra matched"
         if not self.matched:
-            return (
-                f"{text} its {self.entries:,} entries. A table of Gaia ids alone needs LAMOST's "
-                "catalogue too, or its own ra and dec."
-            )
+            advice = " It has Gaia ids alone: join LAMOST's catalogue too, or add ra and dec."
+            return f"{text} its {self.entries:,} entries.{advice * self.gaia_ids_only}"
         ways = {"obsid": self.by_obsid, "Gaia id": self.by_gaia, "position": self.by_position}
         text += f" ({', '.join(f'{count:,} by {way}' for way, count in ways.items() if count)})"
         text += f", giving {', '.join(self.columns) or 'no column that SpecTT uses'}."
@@ -116,10 +115,18 @@ def join(
         _merge(joined, found)
         ways = (score == BY_OBSID, score == BY_GAIA, (score >= 0) & np.isfinite(score))
         by_obsid, by_gaia, by_position = (int(way.sum()) for way in ways)
-        columns = tuple(name for name in found if name not in _FOLLOWS)
-        raw = int((found["flag_zpt"] == 0).sum()) if "flag_zpt" in found else 0
         matches.append(
-            Match(catalogue.path, length, count, by_obsid, by_gaia, by_position, columns, raw)
+            Match(
+                catalogue.path,
+                length,
+                count,
+                by_obsid,
+                by_gaia,
+                by_position,
+                columns=tuple(name for name in found if name not in _FOLLOWS),
+                raw_parallaxes=int((found["flag_zpt"] == 0).sum()) if "flag_zpt" in found else 0,
+                gaia_ids_only=not catalogue.fields.keys() & {"obsid", "RA"},
+            )
         )
     return joined, matches
 

@@ -2,15 +2,12 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
+from itertools import product
 
 import numpy as np
 
 from spectt.columns import Rows
 from spectt.project.catalogue import sky
-
-if TYPE_CHECKING:
-    from scipy.spatial import KDTree
 
 #: The columns of the result table that spectra are matched by.
 KEYS = ("obsid", "gaia_source_id", "RA", "DEC")
@@ -22,8 +19,27 @@ BY_OBSID, BY_GAIA = -2.0, -1.0
 _SAME_OBSERVATION = 60.0
 # LAMOST's targets have positions from between J2000 and the epoch of Gaia DR3.
 _YEARS_BEFORE_GAIA = (8.0, 16.0)
+# Space is cut into cubes of this many matching radii a side, and a cube's numbers into one key.
+_CUBE_RADII = 12
+_PACKING = np.array([2**42, 2**21, 1])
 
 Pairs = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+
+class _Index:
+    """Spectra by an integer key, which many may share."""
+
+    def __init__(self, keys: np.ndarray, spectra: np.ndarray) -> None:
+        order = np.argsort(keys)
+        self._keys, self._spectra = keys[order], spectra[order]
+
+    def pairs(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return every pair of a spectrum and a place in ``keys`` that has its key."""
+        order = np.argsort(keys)  # Searching in order stays within the processor's cache.
+        starts = np.searchsorted(self._keys, keys[order])
+        counts = np.searchsorted(self._keys, keys[order], "right") - starts
+        places = np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
+        return self._spectra[places], np.repeat(order, counts)
 
 
 class Matcher:
@@ -32,7 +48,7 @@ class Matcher:
     def __init__(self, spectra: Rows, radius: float = sky.RADIUS) -> None:
         self._spectra = spectra
         self._radius = radius
-        self._sorted: dict[str, tuple[np.ndarray, np.ndarray]] = {}
+        self._by_id: dict[str, _Index] = {}
         self.score = np.full(len(spectra["RA"]), np.inf, "f4")
 
     def improve(self, chunk: Rows) -> tuple[np.ndarray, np.ndarray]:
@@ -65,23 +81,33 @@ class Matcher:
 
     def _equal(self, name: str, chunk: Rows) -> tuple[np.ndarray, np.ndarray]:
         """Return each pair of a spectrum and the first entry with its id."""
-        if name not in self._sorted:
-            order = np.argsort(self._spectra[name])
-            self._sorted[name] = order, self._spectra[name][order]
-        order, ours = self._sorted[name]
-        ids, entries = np.unique(chunk[name], return_index=True)
-        starts = np.searchsorted(ours, ids)
-        counts = (np.searchsorted(ours, ids, "right") - starts) * (ids >= 0)
-        places = np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
-        return order[places], np.repeat(entries, counts)
+        if name not in self._by_id:
+            known = np.flatnonzero(self._spectra[name] > 0)
+            self._by_id[name] = _Index(self._spectra[name][known], known)
+        ids, first = np.unique(chunk[name], return_index=True)
+        spectra, places = self._by_id[name].pairs(ids)
+        return spectra, first[places]
+
+    def _cubes(self, points: np.ndarray, shift: float = 0.0) -> np.ndarray:
+        """Return the (point, 3) numbers, each under 2**21, of the cubes that hold unit vectors."""
+        side = _CUBE_RADII * max(self._radius, 1) * sky.ARCSEC
+        return ((points + (2 + shift * self._radius * sky.ARCSEC)) / side).astype("i4")
 
     @cached_property
-    def _tree(self) -> "tuple[np.ndarray, KDTree]":
+    def _by_cube(self) -> _Index:
+        """Each spectrum, under every cube that its circle can reach. A k-d tree is far slower."""
         placed = np.flatnonzero(np.isfinite(self._spectra["RA"] + self._spectra["DEC"]))
-        return placed, sky.tree(_points(self._spectra, placed))
+        points = _points(self._spectra, placed)
+        low = self._cubes(points, -1)
+        straddles = self._cubes(points, 1) > low
+        keys, spectra = [], []
+        for step in map(np.array, product((False, True), repeat=3)):
+            reached = straddles[:, step].all(axis=1)
+            keys.append((low[reached] + step) @ _PACKING)
+            spectra.append(placed[reached])
+        return _Index(np.concatenate(keys), np.concatenate(spectra))
 
     def _near(self, chunk: Rows) -> Pairs:
-        placed, ours = self._tree
         entries = np.flatnonzero(np.isfinite(chunk["RA"] + chunk["DEC"]))
         points = _points(chunk, entries)
         if "pmRA" in chunk and "pmDE" in chunk:
@@ -91,10 +117,10 @@ class Matcher:
                 [points, *(_moved(chunk, fast, -t) for t in _YEARS_BEFORE_GAIA)]
             )
             entries = np.concatenate([entries, *[fast] * len(_YEARS_BEFORE_GAIA)])
-        pairs = sky.tree(points).sparse_distance_matrix(
-            ours, self._radius * sky.ARCSEC, output_type="ndarray"
-        )
-        return placed[pairs["j"]], entries[pairs["i"]], pairs["v"] / sky.ARCSEC
+        spectra, places = self._by_cube.pairs(self._cubes(points) @ _PACKING)
+        apart = sky.separation(_points(self._spectra, spectra), points[places])
+        near = apart <= self._radius
+        return spectra[near], entries[places[near]], apart[near]
 
 
 def _points(rows: Rows, which: np.ndarray) -> np.ndarray:
