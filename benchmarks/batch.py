@@ -4,8 +4,8 @@
 
 The sections are cpu, workers, start, analyse, memory and rerun. All but ``analyse`` run the real
 command, from gzipped files to a CSV table. ``memory`` uses ten times ``--size`` distinct simulated
-spectra (8 GB by default) and ``rerun`` five times. The others use ``--size`` links to the
-``.fits.gz`` files under ``--spectra``, if that is given.
+spectra (8 GB by default) and ``workers`` and ``rerun`` five times. The others use ``--size`` links
+to the ``.fits.gz`` files under ``--spectra``, if that is given.
 """
 
 import argparse
@@ -118,27 +118,26 @@ def astropy_seconds(paths: list[Path]) -> float:
 def cpu(survey: Survey) -> None:
     paths = survey.some(300)
     for model in MODELS:
-        start = survey.classify(paths[0], "--model", model).cpu
+        survey.classify(paths[0], "--model", model)  # Compiles, if that is still to do.
         before = astropy_seconds(paths)
         whole = survey.classify(survey.folder(), "--model", model, "--workers", 1).cpu
         baseline = (before + astropy_seconds(paths)) / 2
-        each, marginal = whole / survey.size, (whole - 2 * start) / survey.size
+        each = whole / survey.size
         print(
             f"CPU for a spectrum, {model}: {each * 1e3:.2f} ms against astropy's "
-            f"{baseline * 1e3:.2f} ms = {each / baseline:.2f} "
-            f"({marginal / baseline:.2f} without the start of two processes)"
+            f"{baseline * 1e3:.2f} ms = {each / baseline:.2f}, start-up and export included"
         )
 
 
 def workers(survey: Survey) -> None:
     for model in MODELS:
         one, two = (
-            survey.classify(survey.folder(), "--model", model, "--workers", count).wall
+            survey.classify(*survey.simulated(5), "--model", model, "--workers", count).wall
             for count in (1, 2)
         )
         print(
             f"Workers, {model}: one {one:.1f} s, two {two:.1f} s = {one / two:.2f} times faster, "
-            f"{survey.size / two:,.0f} spectra a second"
+            f"{5 * survey.size / two:,.0f} spectra a second"
         )
 
 

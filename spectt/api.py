@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from spectt.batch import Batch, Progress
+from spectt.batch import Batch, Outcome, Progress
 from spectt.batch.listing import Paths, sources_of
 from spectt.columns import DEFAULT_PRIOR
 from spectt.errors import SpecTTError
@@ -14,6 +14,7 @@ from spectt.io.writers import check_output
 from spectt.project import SUFFIX, Project, is_project
 
 if TYPE_CHECKING:
+    import numpy as np
     from astropy.table import Table
 
     from spectt.analysis import ModelChoice
@@ -79,12 +80,12 @@ def classify(
             model=model,
             prior=prior,
             options=options,
-            all_indices=all_indices,
+            all_indices=all_indices or None,
             workers=workers,
             scheduler=scheduler,
             on_progress=progress,
         )
-        selection = export.Selection(rows=batch.run().rows)
+        selection = export.Selection(rows=found(batch.run(), sources))
         catalogue.attach(opened, catalogues)
         if output is not None:
             export.export(opened, output, selection)
@@ -117,3 +118,12 @@ def prepare(
         load_model(model)
     check_catalogues(catalogues)
     return Project(project, create=bool(sources))
+
+
+def found(outcome: Outcome, sources: list[str]) -> "np.ndarray":
+    """Return a batch's rows, refusing to take an empty table for a result."""
+    if not len(outcome.rows):
+        raise SpecTTError(
+            f"No spectra were found in {', '.join(sources[:3]) or 'the paths given'}."
+        )
+    return outcome.rows

@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 
 from spectt.batch.listing import Found, is_archive
 from spectt.io import MAX_FILE_BYTES, looks_like_spectrum
-from spectt.project.chunks import checksum
+from spectt.project.database import checksum
 from spectt.project.files import RETRY
 from spectt.project.locations import ARCHIVE_ERRORS, Location
 

@@ -45,7 +45,7 @@ class Ledger:
         with self._database.reading() as connection:
             finished = files.finished_rows(connection, layer, all_indices, not project.temporary)
             self._read_with = np.zeros(len(finished), "u2")
-            for rows in files.steps(len(finished) if len(self.options) > 1 else 0):
+            for rows in chunks.steps(len(finished) if len(self.options) > 1 else 0):
                 stored = chunks.read(connection, chunks.LOCATIONS, ["options"], rows)
                 self._read_with[rows] = stored["options"]
         if self._chosen is not None:
@@ -142,6 +142,11 @@ class Ledger:
         """Take results, to be saved with the next `save`."""
         self._unsaved.append(findings)
         self._tally.analysed += len(findings.files)
+
+    @property
+    def unsaved(self) -> int:
+        """How many files' results are waiting to be saved."""
+        return sum(len(findings.files) for findings in self._unsaved)
 
     def save(self) -> np.ndarray | None:
         """Save the results taken since the last time, if any, and return their rows."""

@@ -56,20 +56,25 @@ def in_blocks(values: Iterable[Value], size: int) -> Iterator[list[Value]]:
 
 def sources_of(paths: Paths) -> list[str]:
     """Return what the user gave as absolute paths, a list of paths with ``@`` in front."""
-    sources = []
-    for given in map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths):
-        if not given:
+    _real_folder.cache_clear()
+    sources, projects = [], []
+    for one in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        if not (given := os.fspath(one)):
             raise SpecTTError("An empty path was given. For the current folder, give a full stop.")
         path = os.path.expanduser(given)
-        if os.path.lexists(path):
-            if is_project(path):
-                raise SpecTTError(f"{path} is a project file. Give it as the project instead.")
+        if is_project(path):  # It may only have matched the shell's wildcard.
+            projects.append(path)
+        elif os.path.lexists(path):
             sources.append(f"@{os.path.abspath(path)}" if _is_list(path) else _absolute(path))
         elif given.startswith("@"):
-            sources.append(f"@{os.path.abspath(os.path.expanduser(given[1:]))}")
+            path = os.path.abspath(os.path.expanduser(given[1:]))
+            if os.path.isfile(path) or not os.path.exists(path):
+                next(_listed(path), None)  # Refuses a bad list before a project remembers it.
+            sources.append(f"@{path}")
         else:  # Neither Python nor Windows' shell expands wildcards for us.
             sources += map(_absolute, sorted(glob.glob(path, recursive=True)) or [path])
-    _real_folder.cache_clear()
+    if projects and not sources:
+        raise SpecTTError(f"{projects[0]} is a project file. Give it with --project.")
     return list(dict.fromkeys(sources))
 
 

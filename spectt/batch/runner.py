@@ -21,16 +21,15 @@ from spectt.batch.workers import InProcess, Processes, Workers, available_cores
 from spectt.errors import SpecTTError
 from spectt.io import ReadOptions
 from spectt.project import Project, files, predictions
+from spectt.project.chunks import CHUNK
 from spectt.project.files import Findings
 from spectt.project.locations import release_archives
 
 if TYPE_CHECKING:
     from spectt.analysis import ModelChoice
 
-#: Up to this many files are analysed without workers.
-HANDFUL = 16
-
-# Tasks and the time between saves start small, so that the first rows come soon.
+# Tasks and the time between saves start small, so that the first rows come soon. If the first task
+# is also the last, no worker is started for it.
 _FIRST_TASK, _TASK_FILES, _TASK_BYTES = 16, 256, 16 << 20
 _SAVE_SECONDS = 1.0
 _TICK_SECONDS = 0.1
@@ -171,7 +170,7 @@ class Batch:
             stack.callback(self._save)
             for items in stack.enter_context(closing(self._groups())):
                 if self._workers is None:
-                    self._workers = stack.enter_context(closing(self._hire()))
+                    self._workers = stack.enter_context(closing(self._hire(items)))
                 while self._paused or len(self._tasks) >= self._room():
                     self._collect()
                 self._tasks.append(_Task(items, self._workers.submit(items)))
@@ -194,15 +193,16 @@ class Batch:
         if group:
             yield group
 
-    def _hire(self) -> Workers:
+    def _hire(self, first: list[Item]) -> Workers:
         tally = self._tally
         if tally.listing:
             tally.count_ahead(self._sources)
         if self._scheduler:
             return Cluster(self._job, self._scheduler)
-        if tally.listing or tally.listed - tally.reused > HANDFUL or self._suspicious:
-            return Processes(self._job, self._worker_count)
-        return InProcess(self._job)
+        everything = not tally.listing and tally.listed - tally.reused == len(first)
+        if everything and sum(item.size for item in first) < _TASK_BYTES and not self._suspicious:
+            return InProcess(self._job)
+        return Processes(self._job, self._worker_count)
 
     def _room(self) -> int:
         assert self._workers
@@ -243,7 +243,7 @@ class Batch:
     def _tick(self) -> None:
         self._check_cancelled()
         now = time.monotonic()
-        if now - self._saved >= self._save_after:
+        if now - self._saved >= self._save_after or self._ledger.unsaved >= CHUNK:
             self._save()
         if now - self._ticked >= _TICK_SECONDS * 0.9:
             self._ticked = now

@@ -5,6 +5,7 @@ multiprocessing's, which runs the user's script again in each unless it has a ma
 loses every task when one worker dies.
 """
 
+import gc
 import os
 import pickle
 import signal
@@ -105,7 +106,10 @@ class Processes:
             self._bury(thread)
 
     def _run(self, items: list[Item]) -> Findings:
-        if threading.get_ident() not in self._workers:
+        thread = threading.get_ident()
+        if thread in self._workers and self._workers[thread].poll() is not None:
+            self._bury(thread)  # It died while idle, which is no fault of these files.
+        if thread not in self._workers:
             self._start()
         return self._ask(items)
 
@@ -166,6 +170,7 @@ def _spawn() -> subprocess.Popen[bytes]:
 def serve() -> None:
     """Be a worker: take a job and then tasks from standard input, until the main process ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(50_000)  # Importing numba sets off hundreds of fruitless collections.
     requests, answers = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # A library's print must not reach the pipe.
     try:

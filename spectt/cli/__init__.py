@@ -1,5 +1,7 @@
 """The command line. Each command is a module here, imported only when it is used."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -102,6 +104,9 @@ def main() -> None:
         # The workers are the parallelism, and SLURM's signal to stop should save as Ctrl-C does.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        # Searching numba's many objects for cycles, at import and at exit, takes a third of a run.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")

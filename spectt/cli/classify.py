@@ -58,7 +58,7 @@ def classify(
     scheduler
         Run on the Dask cluster with this address or scheduler file.
     """
-    from spectt.api import prepare
+    from spectt.api import found, prepare
     from spectt.batch import Batch
     from spectt.batch.listing import sources_of
     from spectt.cli.progress import progress_display
@@ -91,15 +91,13 @@ def classify(
             kept = f"Run the same command to go on: {project} keeps what is done."
             _say("Stopped.", kept if project else "With --project, a stopped run can go on later.")
             raise
-        if not len(outcome.rows):
-            raise SpecTTError(f"No spectra were found in {', '.join(paths or opened.sources)}.")
+        selection = choice.selection(found(outcome, sources or opened.sources))
         try:
             for match in catalogue.attach(opened, catalog):
                 _say(match)
             read = print_summary(opened, outcome, sys.stderr if output else sys.stdout)
             if choice.cuts:
                 _say(export.cuts_report(opened))
-            selection = choice.selection(outcome.rows)
             if output:
                 _say(f"Wrote {export.export(opened, output, selection):,} rows to {output}.")
             else:

@@ -51,9 +51,9 @@ def print_summary(project: Project, outcome: Outcome, stream: TextIO) -> int:
         lines[0] += f" The project already held {_counted(outcome.reused, 'file')}."
     candidates = values["flag_TTS"] == 1
     classical = (candidates & (values["flag_CTTS"] == 1)).sum()
-    emitters = np.count_nonzero(values["warnings"] & np.uint32(Caution.emission_line_star))
+    emitters = int(np.count_nonzero(values["warnings"] & np.uint32(Caution.emission_line_star)))
     lines.append(
-        f"{_counted(candidates.sum(), 'T Tauri candidate')} ({classical:,} classical) and "
+        f"{_counted(int(candidates.sum()), 'T Tauri candidate')} ({classical:,} classical) and "
         f"{_counted(emitters, 'other emission-line star')}, "
         f"by the model {project.provenance()['model']}."
     )

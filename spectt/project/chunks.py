@@ -7,17 +7,24 @@ missing, so columns can be added without touching older files.
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from sqlite3 import Connection
 
 import numpy as np
-import xxhash
 
 from spectt.columns import COLUMNS, Column, Rows
+from spectt.project.database import sealed, unsealed
 
 CHUNK = 2048
 
+#: Rows to handle at once, so that memory stays flat and no transaction keeps a verdict waiting.
+STEP = 4 * CHUNK
+
 #: The fixed layers. Each model's layer has a positive number.
 LOCATIONS, MEASUREMENTS, JOINED = -1, -2, -3
+
+#: Lists the columns of a chunk, to tell one that was lost from one that was never written.
+_CONTENTS = "*"
 
 #: Bookkeeping, stored beside the table's own columns.
 PRIVATE = {
@@ -39,11 +46,6 @@ PRIVATE = {
 DECLARED = COLUMNS | PRIVATE
 
 
-def checksum(data: bytes) -> int:
-    """Return a hash that fits an SQL integer and is never 0."""
-    return xxhash.xxh3_64_intdigest(data) >> 1 | 1
-
-
 def by_chunk(rows: np.ndarray) -> Iterator[tuple[int, np.ndarray | slice, np.ndarray | slice]]:
     """Yield each chunk that holds any of ``rows``, their places in ``rows``, and those in it."""
     if not len(rows):
@@ -53,7 +55,7 @@ def by_chunk(rows: np.ndarray) -> Iterator[tuple[int, np.ndarray | slice, np.nda
     if order is not None:
         chunks = chunks[order]
     edges = [0, *(np.flatnonzero(chunks[1:] != chunks[:-1]) + 1).tolist(), len(rows)]
-    for start, stop in zip(edges, edges[1:], strict=False):  # noqa: RUF007
+    for start, stop in pairwise(edges):
         where = slice(start, stop) if order is None else order[start:stop]
         within = rows[where] % CHUNK
         unbroken = order is None and within[-1] - within[0] == stop - start - 1
@@ -62,17 +64,18 @@ def by_chunk(rows: np.ndarray) -> Iterator[tuple[int, np.ndarray | slice, np.nda
 
 def blobs(
     connection: Connection, layer: int, chunk: int, names: Sequence[str]
-) -> Iterator[tuple[str, str, bytes]]:
-    """Yield the name, dtype and bytes of those of ``names`` that a chunk holds."""
-    found = connection.execute(
-        "SELECT name, dtype, checksum, data FROM chunks "
-        f"WHERE layer = ? AND chunk = ? AND name IN ({','.join('?' * len(names))})",
+) -> dict[str, tuple[str, bytes]]:
+    """Return the dtype and bytes of those of ``names`` that a chunk holds."""
+    lines = connection.execute(
+        "SELECT * FROM chunks WHERE layer = ? AND chunk = ? "
+        f"AND name IN ({'?,' * len(names)} '{_CONTENTS}')",
         (layer, chunk, *names),
     )
-    for name, dtype, expected, data in found:
-        if not isinstance(data, bytes) or checksum(data) ^ checksum(dtype.encode()) != expected:
-            raise sqlite3.DatabaseError(f"column {name} fails its checksum")
-        yield name, dtype, data
+    found = {name: (dtype, data) for _, _, name, dtype, data in map(unsealed, lines)}
+    held = {*found.get(_CONTENTS, ("", b""))[1].decode().split()}
+    if found.keys() != held & {*names, _CONTENTS}:
+        raise sqlite3.DatabaseError("a column has been lost")
+    return {name: found[name] for name in names if name in found}
 
 
 def _decode(dtype: str, data: bytes, within: np.ndarray | slice) -> np.ndarray:
@@ -99,7 +102,7 @@ def read(connection: Connection, layer: int, names: Iterable[str], rows: np.ndar
     values = {name: DECLARED[name].blank(len(rows)) for name in names}
     if values:
         for chunk, where, within in by_chunk(rows):
-            for name, dtype, data in blobs(connection, layer, chunk, list(values)):
+            for name, (dtype, data) in blobs(connection, layer, chunk, list(values)).items():
                 values[name][where] = _decode(dtype, data, within)
     return values
 
@@ -108,19 +111,23 @@ def write(connection: Connection, layer: int, rows: np.ndarray, values: Rows) ->
     """Store some rows of a layer's columns."""
     for chunk, where, within in by_chunk(rows):
         whole = read(connection, layer, values, span(chunk))
+        listed = blobs(connection, layer, chunk, [_CONTENTS]).get(_CONTENTS, ("", b""))[1]
+        contents = " ".join(sorted({_CONTENTS, *listed.decode().split(), *values}))
+        lines = [sealed((layer, chunk, _CONTENTS, "", contents.encode()))]
         for name, column in whole.items():
             column[within] = values[name][where]
-            dtype, data = _encode(column)
-            expected = checksum(data) ^ checksum(dtype.encode())
-            connection.execute(
-                "REPLACE INTO chunks VALUES (?, ?, ?, ?, ?, ?)",
-                (layer, chunk, name, dtype, expected, data),
-            )
+            lines.append(sealed((layer, chunk, name, *_encode(column))))
+        connection.executemany("REPLACE INTO chunks VALUES (?, ?, ?, ?, ?, ?)", lines)
 
 
 def span(chunk: int) -> np.ndarray:
     """Return the numbers of the rows that a chunk has room for."""
     return np.arange(chunk * CHUNK, (chunk + 1) * CHUNK)
+
+
+def steps(size: int) -> Iterator[np.ndarray]:
+    """Yield all row numbers, `STEP` at a time."""
+    return (np.arange(start, min(start + STEP, size)) for start in range(0, size, STEP))
 
 
 def stored_names(connection: Connection, layer: int) -> set[str]:

@@ -4,11 +4,13 @@ import json
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
+
+import xxhash
 
 from spectt.errors import ProjectError
 
@@ -22,7 +24,9 @@ PRAGMA journal_mode = WAL;
 BEGIN IMMEDIATE;
 PRAGMA application_id = {int.from_bytes(_APPLICATION_ID)};
 PRAGMA user_version = {FORMAT_VERSION};
-CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS settings (
+    name TEXT PRIMARY KEY, value TEXT NOT NULL, checksum INTEGER NOT NULL
+) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS files (
     path BLOB PRIMARY KEY, stamp INTEGER NOT NULL, first INTEGER NOT NULL, count INTEGER NOT NULL
 ) WITHOUT ROWID;
@@ -31,8 +35,8 @@ CREATE TABLE IF NOT EXISTS models (
     hash TEXT NOT NULL, thermometer TEXT NOT NULL, prior REAL NOT NULL, version TEXT NOT NULL
 );
 CREATE TABLE IF NOT EXISTS chunks (
-    layer INTEGER, chunk INTEGER, name TEXT, dtype TEXT NOT NULL, checksum INTEGER NOT NULL,
-    data BLOB NOT NULL, PRIMARY KEY (layer, chunk, name)
+    layer INTEGER, chunk INTEGER, name TEXT, dtype TEXT NOT NULL, data BLOB NOT NULL,
+    checksum INTEGER NOT NULL, PRIMARY KEY (layer, chunk, name)
 );
 CREATE TABLE IF NOT EXISTS revisions (chunk INTEGER PRIMARY KEY, revision INTEGER NOT NULL);
 CREATE TABLE IF NOT EXISTS pixels (
@@ -43,7 +47,8 @@ CREATE TABLE IF NOT EXISTS verdicts (
     position INTEGER PRIMARY KEY, edit TEXT NOT NULL, spectrum BLOB NOT NULL,
     undoes TEXT NOT NULL, replaces TEXT NOT NULL, settles INTEGER NOT NULL,
     verdict TEXT NOT NULL, reason TEXT NOT NULL, note TEXT NOT NULL, tts_class TEXT NOT NULL,
-    reviewer TEXT NOT NULL, time TEXT NOT NULL, UNIQUE (edit, spectrum)
+    reviewer TEXT NOT NULL, time TEXT NOT NULL, checksum INTEGER NOT NULL,
+    UNIQUE (edit, spectrum)
 );
 COMMIT;
 """
@@ -54,15 +59,35 @@ def is_project(path: str | os.PathLike[str]) -> bool:
     return Path(path).suffix.lower() == SUFFIX and not Path(path).is_dir()
 
 
+def checksum(data: bytes, seed: int = 0) -> int:
+    """Return a hash that fits an SQL integer and is never 0."""
+    return xxhash.xxh3_64_intdigest(data, seed) >> 1 | 1
+
+
+def sealed(line: Sequence[Any]) -> tuple[Any, ...]:
+    """Return a line of a table with a checksum at its end. SQLite itself keeps none."""
+    total = 0
+    for value in line:
+        total = checksum(value if isinstance(value, bytes) else str(value).encode(), total)
+    return (*line, total)
+
+
+def unsealed(line: Sequence[Any]) -> Sequence[Any]:
+    """Return a line without its checksum, if that is right."""
+    if sealed(line[:-1])[-1] != line[-1]:
+        raise sqlite3.DatabaseError("a checksum is wrong")
+    return line[:-1]
+
+
 def get_setting(connection: Connection, name: str, default: Any = None) -> Any:
     """Return a stored JSON value."""
-    found = connection.execute("SELECT value FROM settings WHERE name = ?", (name,)).fetchone()
-    return default if found is None else json.loads(found[0])
+    found = connection.execute("SELECT * FROM settings WHERE name = ?", (name,)).fetchone()
+    return default if found is None else json.loads(unsealed(found)[1])
 
 
 def set_setting(connection: Connection, name: str, value: Any) -> None:
     """Store a JSON value."""
-    connection.execute("REPLACE INTO settings VALUES (?, ?)", (name, json.dumps(value)))
+    connection.execute("REPLACE INTO settings VALUES (?, ?, ?)", sealed((name, json.dumps(value))))
 
 
 class Database:
@@ -104,6 +129,8 @@ class Database:
                     f"{self.path} has format version {version}, and this SpecTT reads version "
                     f"{FORMAT_VERSION}. Install a newer SpecTT."
                 )
+            for line in connection.execute("SELECT * FROM settings").fetchall():
+                unsealed(line)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -111,7 +138,7 @@ class Database:
             yield
         except sqlite3.ProgrammingError:
             raise
-        except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
             raise ProjectError(f"{self.path} {_cause(error)}") from error
 
     @contextmanager

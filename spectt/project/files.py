@@ -1,6 +1,7 @@
 """Saving what was found in files, and knowing which files need no more work."""
 
 import os
+import sqlite3
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,7 @@ import numpy as np
 from spectt.columns import EXTRA_INDICES, IDENTITY, MEASURED, Rows
 from spectt.project import chunks, pixels, predictions
 from spectt.project.chunks import JOINED, LOCATIONS, MEASUREMENTS
-from spectt.project.database import Database, get_setting, set_setting
+from spectt.project.database import Database, checksum, get_setting, set_setting
 from spectt.project.locations import Location
 
 LOCATION_NAMES = (
@@ -25,8 +26,6 @@ IDS = ("id_high", "id_low")
 
 #: The stamp of a file that failed for a reason that may pass, so that the next run tries again.
 RETRY = 0
-
-_STEP = 32 * chunks.CHUNK
 
 
 class Known(NamedTuple):
@@ -81,6 +80,12 @@ def members(connection: Connection, archive: str) -> Iterator[Known]:
     return map(Known._make, connection.execute(query, (key + b"/", key + b"0")))
 
 
+def live_rows(connection: Connection) -> np.ndarray:
+    """Return the numbers of the live rows, rising."""
+    rows = np.arange(get_setting(connection, "size", 0))
+    return rows[chunks.read(connection, LOCATIONS, ["live"], rows)["live"] == 1]
+
+
 def in_order(connection: Connection) -> np.ndarray:
     """Return the numbers of the live rows, by path and then by place in the file."""
     # One long string crosses into Python several times faster than a tuple for each file.
@@ -89,7 +94,12 @@ def in_order(connection: Connection) -> np.ndarray:
         f"SELECT group_concat(first << 24 | count) FROM ({ordered})"
     ).fetchone()
     first, count = np.divmod(np.fromstring(text or "", "i8", sep=","), 1 << 24)
-    return np.repeat(first - (count.cumsum() - count), count) + np.arange(count.sum())
+    live = live_rows(connection)
+    if count.sum() == len(live):
+        rows = np.repeat(first - (count.cumsum() - count), count) + np.arange(len(live))
+        if np.array_equal(np.sort(rows), live):
+            return rows
+    raise sqlite3.DatabaseError("its files do not match its rows")
 
 
 def save(connection: Connection, layer: int, findings: Findings) -> np.ndarray:
@@ -151,11 +161,6 @@ def _retire(connection: Connection, rows: np.ndarray) -> None:
     chunks.touch(connection, rows)
 
 
-def steps(size: int) -> Iterator[np.ndarray]:
-    """Yield all row numbers, few enough at a time to keep memory flat."""
-    return (np.arange(start, min(start + _STEP, size)) for start in range(0, size, _STEP))
-
-
 def among(ids: np.ndarray, sorted_ids: np.ndarray) -> np.ndarray:
     """Mark the ids that a sorted array holds."""
     return np.searchsorted(sorted_ids, ids) < np.searchsorted(sorted_ids, ids, "right")
@@ -167,7 +172,7 @@ def finished_rows(
     """Mark the rows that have all that a run with these settings would give them."""
     finished = np.zeros(get_setting(connection, "size", 0), bool)
     kept = chunks.pack_ids(pixels.kept(connection))["id_high"]
-    for rows in steps(len(finished)):
+    for rows in chunks.steps(len(finished)):
         judged = chunks.read(connection, layer, ["predicted", "flag_TTS"], rows)
         measured = chunks.read(connection, MEASUREMENTS, ["all_indices"], rows)
         done = (judged["predicted"] == 1) & (measured["all_indices"] >= all_indices)
@@ -180,27 +185,30 @@ def finished_rows(
 
 
 def retire_moved(database: Database, seen: np.ndarray) -> None:
-    """Drop vanished files whose spectra a run has seen elsewhere, or that were never read.
+    """Drop vanished files that a run has seen elsewhere: the same pixels, or if unread, name.
 
     Other vanished files keep their rows: a survey may be analysed and deleted piece by piece.
     """
     if seen.all():
         return
     with database.reading() as connection:
-        here = chunks.read(connection, LOCATIONS, ["id_high"], np.flatnonzero(seen))["id_high"]
-    here = np.sort(np.append(here, np.zeros(1, "u8")))
-    for rows in steps(len(seen)):
+        here = np.sort(_marks(connection, np.flatnonzero(seen)))
+    for rows in chunks.steps(len(seen)):
         rows = rows[~seen[rows]]
         with database.reading() as connection:
-            values = chunks.read(connection, LOCATIONS, ["live", "id_high"], rows)
-            rows = rows[among(values["id_high"], here) & (values["live"] == 1)]
+            live = chunks.read(connection, LOCATIONS, ["live"], rows)["live"] == 1
+            rows = rows[live & among(_marks(connection, rows), here)]
             values = chunks.read(connection, LOCATIONS, Location._fields[:2], rows)
-        gone = {
-            place.file
-            for place in map(Location, *values.values())
-            if not Path(place.path).is_symlink() and not Path(place.path).exists()
-        }
+        places = map(Location, *values.values())
+        gone = {place.file for place in places if not os.path.lexists(place.path)}
         _forget_files(database, sorted(gone), set(rows.tolist()))
+
+
+def _marks(connection: Connection, rows: np.ndarray) -> np.ndarray:
+    marks = chunks.read(connection, LOCATIONS, ["id_high"], rows)["id_high"]
+    unread = chunks.read(connection, LOCATIONS, ["file"], rows[marks == 0])["file"]
+    marks[marks == 0] = [checksum(os.fsencode(Path(file).name)) for file in unread]
+    return marks
 
 
 def _forget_files(database: Database, paths: list[str], spare: set[int]) -> None:

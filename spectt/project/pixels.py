@@ -57,7 +57,7 @@ def unpack(pixels: Pixels, identity: Identity, assumptions: tuple[str, ...]) -> 
             for data, (stored, original) in zip(pixels[3:], dtypes, strict=True)
         )
         spectrum = Spectrum(wavelength, flux, ivar, identity, pixels.resolving_power, assumptions)
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, AttributeError) as error:
         raise sqlite3.DatabaseError(f"the pixels of {identity.file} are unreadable") from error
     if spectrum.id != pixels.spectrum:
         raise sqlite3.DatabaseError(f"the pixels of {identity.file} fail their checksum")

@@ -52,8 +52,8 @@ def describe(model: "ModelChoice", prior: float) -> "tuple[Model, Judge]":
     digest = xxhash.xxh3_128(json.dumps(settings, sort_keys=True).encode())
     for name in sorted(arrays):
         digest.update(arrays[name].tobytes())
-    folder = getattr(loaded, "folder", "")
-    source = folder.name if folder and folder.parent == bundled("models") else str(folder)
+    folder = getattr(loaded, "folder", None)
+    source = folder.name if folder and folder.parent == bundled("models") else str(folder or "")
     line = Judge(0, source, loaded.name, loaded.hash, digest.hexdigest(), prior, __version__)
     return loaded, line
 
@@ -94,10 +94,10 @@ def adopt(
             for other in others
             if (other.thermometer, other.version) == (judge.thermometer, judge.version)
         ]
-    for start in range(0, size if donors else 0, chunks.CHUNK):
+    for rows in chunks.steps(size if donors else 0):
         for donor in donors:
-            _rejudge(database, model, judge, donor, chunks.span(start // chunks.CHUNK))
-        progress(min(start + chunks.CHUNK, size), size)
+            _rejudge(database, model, judge, donor, rows)
+        progress(int(rows[-1]) + 1, size)
     with database.writing() as connection:
         if get_setting(connection, "layer") != judge.layer:
             set_setting(connection, "layer", judge.layer)
@@ -108,11 +108,11 @@ def adopt(
         if other.hash == judge.hash:  # Only the prior differs.
             with database.writing() as connection:
                 connection.execute("DELETE FROM models WHERE layer = ?", (other.layer,))
-            drop_layer(database, other.layer, size)
+            _drop_layer(database, other.layer, size)
     return judge
 
 
-def drop_layer(database: Database, layer: int, size: int) -> None:
+def _drop_layer(database: Database, layer: int, size: int) -> None:
     """Delete a layer, in steps short enough that no verdict waits."""
     for stop in range(32, size // chunks.CHUNK + 33, 32):
         with database.writing() as connection:

@@ -11,7 +11,7 @@ from spectt.errors import ReadError
 from spectt.io import ReadOptions
 from spectt.project import chunks, pixels, predictions, table
 from spectt.project.database import Database, get_setting
-from spectt.project.files import LOCATION_NAMES, among, steps
+from spectt.project.files import LOCATION_NAMES, among
 from spectt.project.locations import Location, read_location, relocated
 from spectt.spectrum import Identity, Spectrum
 
@@ -53,7 +53,7 @@ def analyse_kept(database: Database, model: "Model", judge: predictions.Judge) -
     with database.reading() as connection:
         kept = np.sort(chunks.pack_ids(pixels.kept(connection))["id_high"])
         waiting = []
-        for rows in steps(get_setting(connection, "size", 0) if len(kept) else 0):
+        for rows in chunks.steps(get_setting(connection, "size", 0) if len(kept) else 0):
             rows = rows[chunks.read(connection, judge.layer, ["predicted"], rows)["predicted"] == 0]
             ids = chunks.read(connection, chunks.LOCATIONS, ["id_high"], rows)["id_high"]
             waiting += rows[among(ids, kept)].tolist()

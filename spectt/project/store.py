@@ -25,8 +25,6 @@ if TYPE_CHECKING:
 
 RowNumbers = Sequence[int] | np.ndarray
 
-_EXPORT_ROWS = 4 * chunks.CHUNK
-
 
 class Project:
     """An open project file. Any thread may call any method, also while a batch runs.
@@ -144,10 +142,7 @@ class Project:
     def rows(self, ordered: bool = False) -> np.ndarray:
         """Return the numbers of the live rows: rising, or else in the table's order, by path."""
         with self.database.reading() as connection:
-            if ordered:
-                return files.in_order(connection)
-            rows = np.arange(get_setting(connection, "size", 0))
-            return rows[chunks.read(connection, chunks.LOCATIONS, ["live"], rows)["live"] == 1]
+            return files.in_order(connection) if ordered else files.live_rows(connection)
 
     def changed(self, since: int = 0) -> tuple[int, np.ndarray]:
         """Return the present revision, and the rows to read again since an earlier one.
@@ -183,8 +178,8 @@ class Project:
         with self.database.reading() as connection:
             wanted = table.names(connection) if names is None else list(names)
             rows = files.in_order(connection) if rows is None else np.asarray(rows, "i8")
-            for start in range(0, len(rows) or 1, _EXPORT_ROWS):
-                yield table.read(connection, wanted, rows[start : start + _EXPORT_ROWS], standings)
+            for start in range(0, len(rows) or 1, chunks.STEP):
+                yield table.read(connection, wanted, rows[start : start + chunks.STEP], standings)
 
     def search(self, wanted: str, names: Iterable[str] = ("file", "designation")) -> np.ndarray:
         """Mark, by row number, the rows whose stored text holds ``wanted``, in any letter case."""
@@ -242,8 +237,8 @@ class Project:
     def store_joined(self, values: Rows, rows: RowNumbers | None = None) -> None:
         """Store catalogue columns and ``gaia_source_id`` of some rows (by default ``rows()``)."""
         rows = self.rows() if rows is None else np.asarray(rows, "i8")
-        for start in range(0, len(rows), _EXPORT_ROWS):
-            part = slice(start, start + _EXPORT_ROWS)
+        for start in range(0, len(rows), chunks.STEP):
+            part = slice(start, start + chunks.STEP)
             with self.database.writing() as connection:
                 piece = {name: column[part] for name, column in values.items()}
                 chunks.write(connection, chunks.JOINED, rows[part], piece)

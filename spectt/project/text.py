@@ -12,7 +12,7 @@ _LEADING = np.array([2**64 - 2 ** (64 - 8 * count) for count in range(9)], "u8")
 
 
 def _chunk_text(connection: Connection, layer: int, chunk: int, name: str) -> bytes:
-    return next((data for _, _, data in blobs(connection, layer, chunk, [name])), bytes(CHUNK))
+    return blobs(connection, layer, chunk, [name]).get(name, ("text", bytes(CHUNK)))[1]
 
 
 def _ends(data: bytes) -> np.ndarray:

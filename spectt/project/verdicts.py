@@ -9,10 +9,10 @@ import getpass
 import threading
 import uuid
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from spectt.project.database import Database
+from spectt.project.database import Database, sealed, unsealed
 
 VERDICTS = ("accept", "reject", "unsure")
 
@@ -161,7 +161,8 @@ class VerdictLog:
     def _catch_up(self) -> None:
         with self._database.reading() as connection:
             query = "SELECT * FROM verdicts WHERE position > ? ORDER BY position"
-            lines = connection.execute(query, (self._position,)).fetchall()
+            found = connection.execute(query, (self._position,))
+            lines = [(line[0], *unsealed(line[1:])) for line in found]
         for position, edit, spectrum, undoes, replaces, settles, *said in lines:
             self._position = position
             entry = Entry(edit, spectrum, undoes, replaces, bool(settles), Verdict(*said))
@@ -183,9 +184,21 @@ class VerdictLog:
 
     def append(self, entries: Iterable[Entry]) -> None:
         """Put on disk those of the entries that the log lacks."""
-        lines = [(*astuple(entry)[:-1], *astuple(entry.said)) for entry in entries]
+        lines = [
+            sealed(
+                (
+                    one.edit,
+                    one.spectrum,
+                    one.undoes,
+                    one.replaces,
+                    int(one.settles),
+                    *vars(one.said).values(),
+                )
+            )
+            for one in entries
+        ]
         with self._database.writing(durable=True) as connection:
-            marks = ", ?" * 11
+            marks = ", ?" * 12
             connection.executemany(f"INSERT OR IGNORE INTO verdicts VALUES (NULL{marks})", lines)
         self._database.checkpoint()
 

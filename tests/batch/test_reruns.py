@@ -53,13 +53,14 @@ def test_a_moved_folder_keeps_its_verdicts_and_leaves_no_stale_rows(tmp_path, pr
 
 
 def test_a_survey_can_be_analysed_and_deleted_piece_by_piece(tmp_path, project):
-    run(project, survey(tmp_path / "first", [0, 2]))
+    (survey(tmp_path / "first", [0, 2]) / "z.fits").touch()
+    run(project, tmp_path / "first")
     original = spectt.read(tmp_path / "first" / "star000.fits.gz")
     shutil.rmtree(tmp_path / "first")
     outcome = run(project, survey(tmp_path / "second", [3]))
     assert names(project.columns(rows=outcome.rows)) == ["star003.fits.gz"]
     assert len(run(project).rows) == 1
-    assert len(project) == 3
+    assert len(project) == 4
     kept = project.spectrum(0)
     assert spectt.analyse(kept, "paper").values == spectt.analyse(original, "paper").values
     with pytest.raises(ReadError, match="star002"):

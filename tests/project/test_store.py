@@ -121,9 +121,11 @@ def test_a_closed_project_is_one_file(saved):
     assert list(saved.parent.iterdir()) == [saved]
 
 
-def test_a_column_that_the_file_lacks_reads_as_missing(saved):
-    change(saved, "UPDATE chunks SET name = 'forgotten' WHERE name = 'Teff'")
-    with Project(saved) as project:
+def test_a_column_that_was_added_later_reads_as_missing():
+    with Project() as project:
+        add(
+            project, {name: column for name, column in made_up(range(10)).items() if name != "Teff"}
+        )
         assert np.isnan(project.columns()["Teff"]).all()
         add(project, made_up([10]))
         assert np.isfinite(project.columns()["Teff"]).tolist() == [False] * 10 + [True]
@@ -141,6 +143,23 @@ def test_a_changed_byte_is_never_read_as_a_number(saved):
     saved.write_bytes(data[:place] + b"\1" + data[place + 1 :])
     with Project(saved) as project, pytest.raises(ProjectError, match="damaged"):
         project.columns()
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "DELETE FROM chunks WHERE name = 'warnings'",
+        "UPDATE verdicts SET verdict = 'reject'",
+        "UPDATE settings SET value = '9' WHERE name = 'size'",
+        "UPDATE files SET first = 2 WHERE first = 3",
+    ],
+)
+def test_damage_is_never_taken_for_a_result(saved, damage):
+    with Project(saved) as project:
+        project.record(0, Verdict("accept"))
+    change(saved, damage)
+    with pytest.raises(ProjectError, match="damaged"), Project(saved) as project:
+        next(project.chunks())
 
 
 def test_a_cut_project_is_refused(saved):
