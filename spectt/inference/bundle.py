@@ -40,6 +40,7 @@ KINDS = {
     },
     "classifier": {
         "logistic": ("spectt.inference.paper", "LogisticClassifier"),
+        "corrected": ("spectt.inference.corrected", "CorrectedClassifier"),
         "populations": ("spectt.inference.populations", "PopulationClassifier"),
     },
 }

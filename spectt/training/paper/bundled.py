@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from spectt.columns import TEFF_INDICES, Rows
+from spectt.columns import MEASURED, TEFF_INDICES, Rows
 from spectt.inference import Model
 from spectt.inference.bundle import check_destination, save_model
 from spectt.inference.paper import TreeThermometer
 from spectt.training.boosting import Boosting, as_trees
-from spectt.training.labels import FOLDS
+from spectt.training.labels import CREDIT, FOLDS
 from spectt.training.library import Star, load_stars
 from spectt.training.paper.checks import real_star_table
 from spectt.training.paper.classifier import (
@@ -22,9 +22,10 @@ from spectt.training.paper.classifier import (
     search_kernels,
 )
 from spectt.training.paper.regressor import fit_regressor
-from spectt.training.paper.samples import classifier_sample, matrix, taken, temperature_sample
+from spectt.training.paper.samples import classifier_sample, temperature_sample
 from spectt.training.paper.text import classifier_section
 from spectt.training.phoenix import Atmosphere, reference_models
+from spectt.training.rows import matrix, taken
 
 _CARD = """\
 # The `paper` model
@@ -48,10 +49,8 @@ The classifier saw real T Tauri stars, field stars with Li, H-alpha and veiling 
 dwarfs, active dwarfs and giants, all through one simulator. The `training` arrays hold their
 measurements, for retraining.
 
-Credit: LAMOST (National Astronomical Observatories, Chinese Academy of Sciences); PHOENIX (Husser
-et al. 2013, rebuilt from Gully-Santiago et al. 2017); MILES, STELIB, Mann et al. 2015, Kesseli et
-al. 2017 and 2019, Bochanski et al. 2007, SDSS, MaStar, XSL and HST spectra; and young stars from
-Manara et al. 2013 and 2017, ULLYSES, PENELLOPE and the ESO archive.
+Credit: PHOENIX (Husser et al. 2013, rebuilt from Gully-Santiago et al. 2017);
+{credit}
 
 ## Figures on real stars
 
@@ -68,6 +67,7 @@ gives velocities and the Li continuum is the shipped one in every fold.
 
 - TiO and VO fade above 4500 K, so K and G stars get confused: many early K stars are reported as
   out of range, and a few hotter stars as K stars. Giants read too hot.
+- Each missing index makes that confusion worse. With more than three missing there is no Teff.
 - `e_Teff` is the photon noise alone, as in the paper. The scatter above is the real error.
 - No LAMOST star cooler than {coolest:.0f} K has checked the temperatures.
 - `p` takes no prior, and being a 10th percentile it is no calibrated probability.
@@ -125,9 +125,10 @@ def train_paper(data: Path, folder: Path) -> Model:
         observations=len(training.temperatures["teff"]),
         labelled=sum(np.isfinite(star.label.teff) for star in stars),
         models=len(models),
+        credit=CREDIT,
         real=real_star_table(stars, training.folds),
         classifier=classifier_section(assess(training.sample), search_kernels(training.sample)),
         coolest=thermometer.coolest_validated,
     )
-    kept = {name: training.sample[name] for name in STORED}
+    kept = {name: training.sample[name] for name in (*STORED, *(one.name for one in MEASURED))}
     return save_model(folder, "paper", thermometer, classifier, card, kept)

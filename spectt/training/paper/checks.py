@@ -10,8 +10,8 @@ from spectt.columns import Rows
 from spectt.inference import Model
 from spectt.spectrum import Spectrum
 from spectt.training.library import Star
-from spectt.training.paper.samples import joined, taken
 from spectt.training.paper.text import markdown_table
+from spectt.training.rows import joined, taken
 from spectt.training.statistics import robust_scatter
 from spectt.training.survey import Pool, draw_snr, observe_young
 

@@ -11,7 +11,8 @@ from sklearn.preprocessing import RobustScaler, normalize
 
 from spectt.columns import DEFAULT_PRIOR, Rows, error_name
 from spectt.inference.paper import LIMITS, TTS_INPUTS, LogisticClassifier
-from spectt.training.paper.samples import matrix, taken
+from spectt.training.labels import FOLDS
+from spectt.training.rows import matrix, taken
 from spectt.training.statistics import (
     FitTest,
     bianco_yohai,
@@ -90,6 +91,14 @@ def judgeable(sample: Rows) -> np.ndarray:
     whole = np.isfinite(features_of(sample)).all(axis=1) & np.isfinite(errors).all(axis=1)
     whole &= np.isnan(sample["gLiI"]) | np.isfinite(sample["e_gLiI"])
     return np.asarray(whole & (sample["Teff"] >= LIMITS[0]) & (sample["Teff"] <= LIMITS[1]))
+
+
+def folds_by_star(sample: Rows) -> np.ndarray:
+    """Deal the stars out to the folds, so that each fold gets its share of both classes."""
+    _, first, star = np.unique(sample["star"], return_index=True, return_inverse=True)
+    shuffled = np.random.default_rng(0).permutation(len(first))
+    order = np.lexsort((shuffled, sample["tts"][first]))
+    return (np.argsort(order) % FOLDS).astype(np.int8)[star]
 
 
 def fit_classifier(sample: Rows, components: int = 2) -> LogisticClassifier:

@@ -24,9 +24,9 @@ from spectt.training.paper.regressor import (
     search_grid,
     simplest,
 )
-from spectt.training.paper.samples import joined, matrix
 from spectt.training.paper.text import grid_section, regressor_section
 from spectt.training.phoenix import Atmosphere, read_grid
+from spectt.training.rows import joined, matrix
 from spectt.training.simulator import extinction_curve
 
 EXTINCTIONS = (0.0, 0.2, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0)

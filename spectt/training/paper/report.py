@@ -12,29 +12,25 @@ from spectt.training.boosting import Boosting
 from spectt.training.library import Star
 from spectt.training.paper import plots
 from spectt.training.paper.bundled import Training
-from spectt.training.paper.checks import real_star_table
 from spectt.training.paper.classifier import assess, resampled_f1, search_kernels
 from spectt.training.paper.regressor import diagnose
-from spectt.training.paper.samples import matrix
 from spectt.training.paper.text import classifier_section, markdown_table, regressor_section
+from spectt.training.rows import matrix
 
 FEATURES = (*(name for name in ALL_INDICES if name.startswith("L_")), "Halpha", "Lith")
 
 _REPORT = """\
 # The `paper` model, evaluated as in the paper
 
-Written by `spectt evaluate`. No star is ever in both a training and a test set.
-
-## Real stars
-
-{real}
+Written by `spectt evaluate`. No star is ever in both a training and a test set. The figures
+on real stars are in [accuracy.md](accuracy.md).
 
 ## Features
 
 On {cool:,} real LAMOST spectra to which the model gives 2500-5100 K. The Spearman correlations
 are those of the {complete:,} that have all 18 features.
 
-![Correlations and missing fractions](paper-features.png)
+![Correlations and missing fractions](images/paper-features.png)
 
 {missing}
 
@@ -44,7 +40,7 @@ On {observations:,} simulated observations of real stars and PHOENIX models, 230
 fifth of the stars as the test set. The errors include those of the labels. The paper's 66 K is on
 noisy copies of the very models that it trained on, and does not compare.
 
-![Learning curve and SHAP importances](paper-regressor.png)
+![Learning curve and SHAP importances](images/paper-regressor.png)
 
 {regressor}
 
@@ -52,16 +48,20 @@ noisy copies of the very models that it trained on, and does not compare.
 
 On simulated observations of real stars.
 
-![Confusion matrix, stability, probabilities and Li](paper-classifier.png)
+![Confusion matrix, stability, probabilities and Li](images/paper-classifier.png)
 
 {classifier}
 
 Over {rounds} random splits by star, F1 is {f1:.3f} with a standard deviation of {spread:.3f}.
+
+The two tests of fit ask whether the probabilities are calibrated. A robust regression ignores the
+few stars that contradict it, such as CTTS whose Li is veiled away, and gives them almost no chance;
+a handful of those among thousands is enough to fail both tests.
 """
 
 
 def write_report(stars: Sequence[Star], training: Training, folder: Path) -> Path:
-    """Write ``paper.md`` and its three figures into ``folder``, and return the page's path."""
+    """Write ``paper-evaluation.md`` and its images into ``folder``, and return its path."""
     spectra = [star.spectrum for star in stars if star.label.source == "lamost"]
     rows = analyse_many(spectra, training.model, all_indices=True)
     features = matrix(rows, FEATURES)[np.isfinite(rows["Teff"])]
@@ -81,11 +81,11 @@ def write_report(stars: Sequence[Star], training: Training, folder: Path) -> Pat
         "regressor": plots.regressor(diagnosis, TEFF_INDICES),
         "classifier": plots.classifier(assessment, f1, sample),
     }
+    (folder / "images").mkdir(parents=True, exist_ok=True)
     for name, figure in figures.items():
-        figure.savefig(folder / f"paper-{name}.png", dpi=110)
-    page = folder / "paper.md"
+        figure.savefig(folder / "images" / f"paper-{name}.png", dpi=110)
+    page = folder / "paper-evaluation.md"
     text = _REPORT.format(
-        real=real_star_table(stars, training.folds),
         cool=len(features),
         complete=complete.sum(),
         missing=markdown_table(

@@ -1,10 +1,9 @@
 """The training samples of the bundled model: real stars and models, observed by the simulator."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from spectt.analysis import CHUNK
 from spectt.columns import TEFF_INDICES, Rows
 from spectt.inference.contract import Thermometer
 from spectt.measure.indices import measure_indices
@@ -13,6 +12,7 @@ from spectt.training.kinds import YOUNG, draw_conditions
 from spectt.training.labels import FOLDS
 from spectt.training.library import Star
 from spectt.training.phoenix import TEFF_RANGE, Atmosphere
+from spectt.training.rows import chunks, joined, taken
 from spectt.training.simulator import observe
 from spectt.training.survey import Pool, measured_chunks, observe_young
 
@@ -20,22 +20,6 @@ from spectt.training.survey import Pool, measured_chunks, observe_young
 _MODEL_SHARE = 0.04
 #: Each kind's share of the classifier's sample; "real" is a real T Tauri star.
 _KINDS = {"real": 0.12, "wtts": 0.18, "ctts": 0.10, "dwarf": 0.28, "active": 0.22, "giant": 0.10}
-
-
-def joined(parts: Iterable[Rows]) -> Rows:
-    """Return sets of rows one after another."""
-    listed = list(parts)
-    return {name: np.concatenate([part[name] for part in listed]) for name in listed[0]}
-
-
-def taken(rows: Rows, which: np.ndarray) -> Rows:
-    """Return the rows that a mask or an index picks."""
-    return {name: values[which] for name, values in rows.items()}
-
-
-def matrix(rows: Rows, names: Sequence[str]) -> np.ndarray:
-    """Return the named columns as (row, feature)."""
-    return np.stack([rows[name] for name in names], axis=1).astype(float)
 
 
 def _snr(rng: np.random.Generator, low: float) -> float:
@@ -76,8 +60,7 @@ def temperature_sample(
         sources.append((models[at].light, models[at].teff, at % FOLDS))
 
     parts = []
-    for start in range(0, count, CHUNK):
-        chunk = sources[start : start + CHUNK]
+    for chunk in chunks(sources):
         seen = [draw_conditions(_snr(rng, 12), rng, young=rng.random() < 0.3) for _ in chunk]
         spectra = [observe(one[0], how, rng) for one, how in zip(chunk, seen, strict=True)]
         velocity = np.array([how.velocity for how in seen])
