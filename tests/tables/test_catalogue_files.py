@@ -155,6 +155,16 @@ def test_damaged_or_oversized_binary_tables_are_refused(tmp_path, monkeypatch):
             read(tmp_path / name)
 
 
+def test_ids_that_were_rounded_and_written_out_in_full_are_refused(tmp_path):
+    path, ids = tmp_path / "ids.csv", 128 * np.random.default_rng(0).integers(2**53, 2**55, 40)
+    Table({"source_id": ids}).write(path)
+    assert read(path)["gaia_source_id"].tolist() == ids.tolist()
+    for rounded in (ids[:3] // 10_000 * 10_000, ids.astype(float).astype("i8")):
+        Table({"source_id": rounded}).write(path, overwrite=True)
+        with pytest.raises(ReadError, match="rounded"):
+            read(path)
+
+
 def test_a_spectrum_is_no_catalogue(tmp_path):
     Table({"wavelength": [1.0, 2], "flux": [1.0, 2]}).write(tmp_path / "spectrum.fits")
     (tmp_path / "list.txt").write_text(CLEAN)

@@ -96,6 +96,8 @@ def values_of(field: str, names: list[str], units: Mapping[str, str], chunk: Row
 def _converted(field: str, name: str, unit: str, values: np.ndarray) -> np.ndarray:
     if field in IDS:
         ids = _ids(name, values)
+        if _look_rounded(ids):
+            raise _rounded(name)
         return np.where(ids >= (1 if field == "obsid" else _LOWEST_GAIA_ID), ids, -1)
     if values.dtype.kind in "OSU":
         texts = np.ma.filled(values, "").astype(str).tolist()
@@ -132,13 +134,10 @@ def _number(field: str, name: str, unit: str, text: str) -> float:
 
 
 def _ids(name: str, values: np.ndarray) -> np.ndarray:
-    rounded = ReadError(
-        f"the identifiers in column {name!r} have been rounded; save it as integers or as text"
-    )
     if values.dtype.kind == "f":
         whole = np.nan_to_num(np.ma.filled(values, -1), nan=-1)
         if (whole >= 2.0 ** (np.finfo(values.dtype).nmant + 1)).any():
-            raise rounded
+            raise _rounded(name)
         return whole.astype("i8")
     if values.dtype.kind not in "OSU":
         return np.ma.filled(values.astype("i8"), -1)
@@ -147,6 +146,23 @@ def _ids(name: str, values: np.ndarray) -> np.ndarray:
 
     texts = pa.chunked_array([pa.array(np.ma.filled(values, ""))]).cast(pa.string())
     if pc.any(pc.match_substring_regex(texts, r"^\s*\d[.,]\d+[eE]\+?\d+\s*$")).as_py():
-        raise rounded
+        raise _rounded(name)
     digits = pc.extract_regex(texts, r"(?i)^\s*(?:gaia\s*e?dr3\s+)?(?P<id>[0-8]?\d{1,18})\s*$")
     return pc.struct_field(digits, 0).cast(pa.int64()).fill_null(-1).to_numpy()
+
+
+def _look_rounded(ids: np.ndarray) -> bool:
+    """Tell whether long ids have been through a spreadsheet's 15 digits, or through floats.
+
+    True Gaia ids are mostly multiples of 128, so 1 in 125 ends in 000, and half fit a float.
+    """
+    long = np.unique(ids[ids >= 2**60][:1000])
+    in_floats = len(long) >= 30 and (long.astype("f8").astype("u8") == long.astype("u8")).all()
+    return bool(in_floats or (len(long) >= 3 and not (long % 1000).any()))
+
+
+def _rounded(name: str) -> ReadError:
+    return ReadError(
+        f"the identifiers in column {name!r} have been rounded; fetch the table again, and keep "
+        "that column as integers or as text"
+    )
