@@ -1,6 +1,7 @@
 """How the bundled model fares on real stars that it never saw."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from scipy import stats
@@ -22,7 +23,7 @@ def unseen(stars: Sequence[Star], spectra: Sequence[Spectrum], folds: Sequence[M
     """Analyse a spectrum of each star, with the model that never saw that star."""
     fold = np.array([star.label.fold for star in stars])
     parts = [
-        analyse_many([spectra[at] for at in np.flatnonzero(fold == held)], model)
+        analyse_many(list(compress(spectra, fold == held)), model)
         for held, model in enumerate(folds)
     ]
     return taken(joined(parts), np.argsort(np.argsort(fold, kind="stable")))

@@ -64,8 +64,8 @@ def classifier(found: Assessment, f1: np.ndarray, sample: Rows) -> Figure:
         (~tts, "other", LIGHT.fit, "--"),
     ):
         style = {"histtype": "step", "label": label, "color": colour, "linestyle": dash}
-        chances.hist(found.p[rows], 20, (0, 1), log=True, **style)
-        lithium.hist(widths[rows], 40, (0, 1.2), log=True, **style)
+        chances.hist(found.p[rows], 20, range=(0, 1), log=True, **style)
+        lithium.hist(widths[rows], 40, range=(0, 1.2), log=True, **style)
     lithium.axvline(found.whisker, color=LIGHT.muted, label="lower whisker")
     chances.set(xlabel="p", ylabel="Spectra")
     lithium.set(xlabel="gLiI (Å)", ylabel="Spectra")

@@ -1,6 +1,7 @@
 """The training samples of the bundled model: real stars and models, observed by the simulator."""
 
 from collections.abc import Sequence
+from itertools import cycle, islice
 
 import numpy as np
 
@@ -56,7 +57,7 @@ def temperature_sample(
         (star.light, star.teff, star.label.fold)
         for star in _evenly(labelled, count - from_models, rng)
     ]
-    for at in np.arange(from_models) % max(len(models), 1):
+    for at in islice(cycle(range(len(models))), from_models):
         sources.append((models[at].light, models[at].teff, at % FOLDS))
 
     parts = []

@@ -50,7 +50,8 @@ def _parts(file: str) -> tuple[str, ...]:
 
 def _by_file(files: np.ndarray, table: Path, column: str) -> np.ndarray:
     """Give each spectrum the entry whose path is the longest end of its own."""
-    entries, known = read_columns(table, {"file": str, column: float}), {}
+    entries = read_columns(table, {"file": str, column: float})
+    known: dict[tuple[str, ...], float] = {}
     for file, teff in zip(entries["file"], entries[column], strict=True):
         if file and teff > 0 and known.setdefault(_parts(file), teff) != teff:
             raise SpecTTError(f"{table}: gives {file} two temperatures. Keep one of them.")
@@ -80,8 +81,8 @@ def reference_temperatures(rows: Rows, table: Path, column: str | None = None) -
         return _by_file(rows["file"], table, own)
     catalogue = open_catalogue(table)
     catalogue = replace(catalogue, fields=catalogue.fields | {"Teff_cat": [own]})
-    found = look_up(rows, catalogue, ["Teff_cat"])[0]
-    return found.get("Teff_cat", np.full(len(rows["Teff"]), np.nan)).astype(float)
+    matched = look_up(rows, catalogue, ["Teff_cat"])[0]
+    return matched.get("Teff_cat", np.full(len(rows["Teff"]), np.nan)).astype(float)
 
 
 def _fit(rows: Rows, residual: np.ndarray) -> Offset:
