@@ -100,6 +100,11 @@ def test_fits_as_topcat_and_lamost_write_it(tmp_path, monkeypatch):
     assert_expected(tmp_path / "plus.fits")
 
 
+def test_a_logical_fits_column_is_a_flag(tmp_path):
+    Table({"obsid": [1, 2], "flag_zpt": [True, False]}).write(tmp_path / "t.fits")
+    assert read(tmp_path / "t.fits")["flag_zpt"].tolist() == [1, 0]
+
+
 def test_unsigned_ids_and_declared_units(tmp_path):
     table = gaia_table()
     table["SOURCE_ID"] = np.array([GAIA, 0, GAIA + 2], "u8")

@@ -131,6 +131,8 @@ def _fits(path: Path) -> Source:
         values, card = records[name], columns[name]
         if values.dtype.kind == "S":
             return np.ascontiguousarray(values)
+        if card.format.endswith("L"):
+            return np.ma.array(values == ord("T"), mask=values == 0)
         values = values.astype(values.dtype.newbyteorder("="))
         absent = values == card.null if values.dtype.kind in "iu" else False
         if card.bzero == 2**63:  # An unsigned integer.
