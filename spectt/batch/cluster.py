@@ -1,6 +1,8 @@
 """Workers on a Dask cluster. They read the files themselves, so they must see the same paths."""
 
+import logging
 import time
+import warnings
 from concurrent.futures import CancelledError, Future
 from pathlib import Path
 
@@ -59,10 +61,18 @@ class Cluster:
     def submit(self, items: list[Item]) -> Future[Findings]:
         if self._client.status != "running":
             raise self._lost()
-        return self._executor.submit(_Task(self._job, items))
+        with warnings.catch_warnings():  # Members of a compressed archive travel with their task.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self._executor.submit(_Task(self._job, items))
 
     def close(self) -> None:
-        self._client.close()
+        # If the scheduler has gone, Dask would bury our message under tracebacks of its own.
+        logger = logging.getLogger("distributed.client")
+        was, logger.disabled = logger.disabled, True
+        try:
+            self._client.close()
+        finally:
+            logger.disabled = was
 
 
 class _Task:
