@@ -75,8 +75,8 @@ class View:
         layers += self._epochs(x_range, labelled=True)
         if options.errors:
             layers.append(Curve(trace.x, trace.error, ink="muted", alpha=0.7, label="1σ error"))
-        layers.append(Curve(trace.x, trace.flux, ink="data", alpha=0.85, pixels=True))
         layers += self._template(slice(None), "template")
+        layers.append(Curve(trace.x, trace.flux, ink="data", alpha=0.85, pixels=True))
         layers += self._spikes(slice(None), y_range, "spike")
         at_rest = options.rest_frame and result.RV is not None
         return Panel(
@@ -94,7 +94,7 @@ class View:
         """Return Li 6708 with the fits behind ``EW_Li`` and ``gLiI``."""
         detail = self.result.detail
         fits = self._fits(detail.lithium, "EW_Li", detail.gaussian_lithium, "gLiI")
-        return self._close_up("Li 6708", _LITHIUM, self._shown("Lith"), fits)
+        return self._close_up("Li", _LITHIUM, self._shown("Lith"), fits)
 
     def halpha(self) -> Panel:
         """Return H-alpha with the fits behind ``EW_Ha`` and ``gHa``."""
@@ -106,10 +106,10 @@ class View:
         """Return the TiO bands at 7100 Å with their continuum."""
         names = [name for name in TITANIUM_INDICES if name in self.result.detail.bands.names]
         part = self.trace.within(self._window(_TITANIUM))
-        fits = self._template(part)
+        fits = []
         for name in names:
             fits += self.index_marks(name, f"{name} {with_error(self.result.values, name)}")
-        return self._close_up("TiO", _TITANIUM, self._bands(names), fits)
+        return self._close_up("TiO", _TITANIUM, [*self._bands(names), *self._template(part)], fits)
 
     def panels(self) -> tuple[Panel, Panel, Panel, Panel]:
         """Return the overview and the three close-ups."""
@@ -182,7 +182,7 @@ class View:
     def _shown(self, name: str) -> list[Layer]:
         return self._bands([name] if name in self.options.bands else [])
 
-    def _close_up(self, title: str, rest: Range, bands: list[Layer], fits: list[Curve]) -> Panel:
+    def _close_up(self, title: str, rest: Range, behind: list[Layer], fits: list[Curve]) -> Panel:
         trace, x_range = self.trace, self._window(rest)
         part = trace.within(x_range)
         x, flux, error = trace.x[part], trace.flux[part], trace.error[part]
@@ -197,7 +197,7 @@ class View:
             return trace.y_range(span, *shown)
 
         y_range = y_range_within(x_range)
-        layers = [*bands, *self._masked(x_range), *self._epochs(x_range)]
+        layers = [*behind, *self._masked(x_range), *self._epochs(x_range)]
         if self.options.errors:
             spread = np.column_stack((flux - error, flux + error))
             layers.append(Boxes(pixel_edges(x)[good], spread[good], ink="muted", alpha=0.22))
@@ -237,7 +237,7 @@ class View:
         if not self.options.template or not np.isfinite(template).any():
             return []
         y = smooth(template, self.options.smoothing)
-        return [Curve(self.trace.x[part], y, ink="fit", alpha=0.8, label=label)]
+        return [Curve(self.trace.x[part], y, ink="fit", label=label)]
 
     def _bands(
         self, names: Sequence[str], *, labelled: bool = False, strength: float = 1.0

@@ -40,6 +40,9 @@ def apply_theme(name: str) -> None:
     if QApplication.style().name() != "fusion":
         QApplication.setStyle("Fusion")
     QApplication.setPalette(palette)
+    # Fusion outlines a tick box in a darker shade, which is lost on a dark window.
+    palette.setColor(_Role.Base, QColor(theme.border if dark else theme.surface).lighter(125))
+    QApplication.setPalette(palette, "QCheckBox")
 
 
 def colours() -> Palette:

@@ -39,6 +39,18 @@ def test_data_and_template_reach_the_pixels_where_the_axes_say(view, theme, back
         assert (around(view.overview, x, 0.6 * level(x))[..., 0] == background).all()
 
 
+def test_tick_labels_survive_a_change_of_theme_while_there_is_nothing_to_draw(view):
+    view.show_result(None)
+    apply_theme("dark")
+    QApplication.processEvents()
+    view.show_result(star())
+    QApplication.processEvents()
+    for canvas in (view.overview, *view.close_ups):
+        plot, text = canvas.frame.rect.toRect(), inked(pixels(canvas), "muted")
+        assert text[plot.bottom() + 6 : plot.bottom() + 16, plot.left() :].sum() > 50
+        assert text[plot.top() : plot.bottom(), plot.left() - 25 : plot.left() - 5].sum() > 20
+
+
 def test_close_ups_show_the_data_and_both_fits_each_at_its_own_depth(view):
     lithium, halpha, titanium = view.close_ups
     for depth, ink in ((0.3, "data"), (0.4, "fit")):

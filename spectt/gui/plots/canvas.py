@@ -75,7 +75,7 @@ class Canvas(pg.GraphicsView):
     def _axis(self, side: str) -> pg.AxisItem:
         axis = pg.AxisItem(side, linkView=self.box, maxTickLength=3)
         axis.enableAutoSIPrefix(False)
-        axis.setTickDensity(0.8)
+        axis.setTickDensity(0.8 if side == "left" or self._key_rows > 1 else 1.3)
         axis.setStyle(
             tickFont=small_font(),
             maxTickLevel=0,
@@ -150,8 +150,10 @@ class Canvas(pg.GraphicsView):
         bottom = line + 7 + line * bool(self.panel.x_label)
         width, height = max(self.width() - left - 14, 1), max(self.height() - top - bottom, 1)
         self.box.setGeometry(left, top, width, height)
-        self._axes[0].setGeometry(left, top + height, width, line + 5)
+        # An axis that is restyled while hidden shrinks to nothing, so each is given its size anew.
+        self._axes[0].setHeight(line + 7)
         self._axes[1].setWidth(left)
+        self._axes[0].setGeometry(left, top + height, width, line + 7)
         self._axes[1].setGeometry(0, top, left, height)
 
     def _restyle(self) -> None:

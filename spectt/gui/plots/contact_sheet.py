@@ -23,7 +23,7 @@ from spectt.gui.plots.thumbnail import Thumbnail, paint_tile
 from spectt.gui.theme import colours
 from spectt.result import Result
 
-_WIDTH, _HEIGHT = 170, 84
+_WIDTH, _HEIGHT = 152, 84
 _REMEMBERED = 600
 _Key = Qt.Key
 _MOVES = (
