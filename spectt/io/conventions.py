@@ -19,8 +19,8 @@ Header = Callable[[str], str]
 MAX_SPECTRA = 10_000
 MAX_FILE_PIXELS = 50_000_000
 
-#: A star's own lines can raise the estimated noise to five times its true errors, but not to this.
-_MOST_EXCESS = 10.0
+#: A star's own lines can raise the estimated noise to 14 times its true errors, but not to this.
+_MOST_EXCESS = 25.0
 _OPTICAL = (3700.0, 9100.0)
 _NAMES = {
     **{"angstrom": "Å", "um": "µm", "flambda": "F_lambda", "fnu": "F_nu"},

@@ -135,15 +135,7 @@ def find_layout(head: str) -> Layout:
         raise ReadError(f"a line has over {MAX_COLUMNS:,} values; write one record to a line")
     numeric = [_holds_numbers([row[at] for row in body if at < len(row)]) for at in range(width)]
 
-    def is_data(row: list[str]) -> bool:
-        cells = [
-            cell for cell, wanted in zip(row, numeric, strict=False) if wanted and _given(cell)
-        ]
-        numbers = sum(map(_is_number, cells))
-        fits = len(row) == width or (delimiter != " " and len(row) > 1)
-        return fits and numbers > len(cells) / 2
-
-    first = next((at for at in filled if is_data(split(lines[at], delimiter))), None)
+    first = _first_row(((at, split(lines[at], delimiter)) for at in filled), numeric, delimiter)
     if first is None:  # A table of words, or an empty one, starts with its header.
         rows = (at for at in filled if sum(map(bool, split(lines[at], delimiter))) > width / 2)
         first = next(rows, filled[0]) + 1
@@ -159,6 +151,26 @@ def find_layout(head: str) -> Layout:
         decimal=_decimal([cell for row in body for cell in row if _is_number(cell)], delimiter),
         preamble=tuple(part for line in lines[:first] for part in line.split("\n")),
     )
+
+
+def _first_row(
+    rows: Iterator[tuple[int, list[str]]], numeric: list[bool], delimiter: str
+) -> int | None:
+    """Return where the data start: at numbers, or earlier at rows that only lack theirs."""
+    headed, blank = False, None
+    for at, row in rows:
+        if len(row) != len(numeric) and (delimiter == " " or len(row) < 2):
+            continue
+        cells = [
+            cell for cell, wanted in zip(row, numeric, strict=False) if wanted and _given(cell)
+        ]
+        if sum(map(_is_number, cells)) > len(cells) / 2:
+            return blank or at
+        if cells:
+            headed, blank = True, None
+        elif headed and "".join(row).strip("-"):
+            blank = blank or at
+    return None
 
 
 def _is_number(cell: str) -> bool:

@@ -111,6 +111,12 @@ def test_padded_tabs_with_blank_cells_as_vizier_writes_them():
     assert (np.isnan(table["plx"]).sum(), table["g"].sum()) == (9, 81)
 
 
+@pytest.mark.parametrize("missing", ["", "NaN"])
+def test_first_rows_that_lack_their_numbers_are_still_data(missing):
+    content = f"Labels,,\nfile,Teff,note\na,{missing},x\nb,{missing},y\nc,3150,z\nd,3300,z\n"
+    assert read_table(content.encode(), {"file": str})["file"].tolist() == list("abcd")
+
+
 def test_a_table_of_words_or_of_one_column_has_a_header():
     assert sniff(b"My labels,\nfile,label\na b.fits,tts\nc.fits,field\n").names == ("file", "label")
     assert read_table(b"obsid\n5\n6\n", {"obsid": int})["obsid"].tolist() == [5, 6]
