@@ -14,7 +14,7 @@ from spectt.measure.velocity import LEAST_SIGNIFICANCE
 LOW_SNR = 15.0
 #: The fewest usable pixels from which a temperature is estimated: about 1500 Å near H-alpha.
 LEAST_PIXELS = 900
-_LEAST_MATCH, _POOR_MATCH = 0.35, 0.6
+_POOR_MATCH = 0.6
 _LARGE_STEP = 0.13
 
 _ALL_PIXELS = float(FITTED.sum())
@@ -24,9 +24,9 @@ _OH_FOREST = BLOCK_WAVELENGTH > 7700
 
 def shows_star(fit: Photosphere) -> np.ndarray:
     """Return whether stellar lines are seen, without which there is no velocity."""
-    # Sky residuals spoil the match of a real star, but sharp lines this clear settle it.
-    needed = np.where(fit.match >= _LEAST_MATCH, LEAST_SIGNIFICANCE, 2 * LEAST_SIGNIFICANCE)
-    return np.asarray(fit.significance >= needed)
+    # Sky residuals spoil a real star's fit, and correlated noise can make a weak peak.
+    fits_well = (fit.match >= _POOR_MATCH) & (fit.chi2 < 2)
+    return np.asarray(fit.significance >= LEAST_SIGNIFICANCE * np.where(fits_well, 1, 2))
 
 
 def problems(stack: Stack, fit: Photosphere, snr: np.ndarray) -> np.ndarray:
