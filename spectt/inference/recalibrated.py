@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from spectt.columns import TEFF_INDICES, Rows
+from spectt.columns import Rows
 from spectt.inference.bundle import restore_part
 from spectt.inference.contract import Estimate, Thermometer
 
 if TYPE_CHECKING:
     from spectt.measure import Measurements
 
-INPUTS = ("Teff", "logg", *TEFF_INDICES)
+INPUTS = ("Teff", "logg")
 MAX_CENTRES = 200
 _ARRAYS = ("centres", "widths", "heights")
 
@@ -36,22 +36,22 @@ class Offset:
     heights: np.ndarray
 
     def __post_init__(self) -> None:
-        if "Teff" not in self.inputs or not set(self.inputs) <= set(INPUTS):
-            raise ValueError(f"the offset's inputs must be Teff and any of {', '.join(INPUTS[1:])}")
+        if self.inputs not in (INPUTS, INPUTS[:1]):
+            raise ValueError("the offset's inputs must be Teff, or Teff and logg")
         shape = (self.heights.size, len(self.inputs))
         shapes = [getattr(self, name).shape for name in _ARRAYS]
         if shapes != [shape, shape[1:], shape[:1]] or shape[0] > MAX_CENTRES:
             raise ValueError("the offset's arrays do not fit together")
-        if not (np.isfinite(self.heights).all() and (self.widths > 0).all()):
+        finite = all(np.isfinite(getattr(self, name)).all() for name in _ARRAYS)
+        if not finite or (self.widths <= 0).any():
             raise ValueError("the offset holds impossible values")
 
     def bumps(self, rows: Rows) -> np.ndarray:
-        """Return (row, bump) values of unit height. A missing input adds no distance."""
-        distance = np.zeros((len(rows["Teff"]), len(self.heights)))
-        for name, centre, width in zip(self.inputs, self.centres.T, self.widths, strict=True):
-            if name in rows:
-                distance += np.nan_to_num(np.square((rows[name][:, None] - centre) / width))
-        return np.exp(-0.5 * distance)
+        """Return (row, bump) values of unit height."""
+        places = np.stack([rows[name] for name in self.inputs], axis=1)[:, None]
+        return np.asarray(
+            np.exp(-0.5 * np.square((places - self.centres) / self.widths).sum(axis=2))
+        )
 
     def __call__(self, rows: Rows) -> np.ndarray:
         """Return each row's offset in K."""
@@ -80,7 +80,7 @@ class RecalibratedThermometer:
     def estimate(self, measured: "Measurements") -> Estimate:
         """Estimate each spectrum's temperature."""
         first = self.base.estimate(measured)
-        shift = self.offset(measured.rows | first.rows).astype(np.float32)
+        shift = self.offset(first.rows).astype(np.float32)
         rows = first.rows | {"Teff": first.rows["Teff"] + shift}
         return Estimate(rows, first.draws + shift[:, None])
 
@@ -97,4 +97,6 @@ class RecalibratedThermometer:
         rest, base = dict(arrays), settings["base"]
         own = (rest.pop(f"offset_{name}").astype(float) for name in _ARRAYS)
         offset = Offset(tuple(settings["inputs"]), *own)
+        if base["kind"] != "network" and "logg" in offset.inputs:
+            raise ValueError("its offset needs a gravity that its thermometer does not give")
         return cls(restore_part("thermometer", base["kind"], base["settings"], rest), offset)

@@ -29,8 +29,6 @@ from spectt.training.statistics import robust_scatter
 LEAST_STARS = 10
 #: A bump's width in each input. Dwarfs then say little about giants, or M stars about K stars.
 _WIDTHS = {"Teff": 200.0, "logg": 0.9}
-#: The widths in Å of the indices that are tried; the first leaves them out.
-_INDEX_WIDTHS = (np.inf, 5.0, 2.5)
 _STIFFNESS = np.geomspace(0.3, 1e4, 10)
 #: A reference further than this many K from the model's value is of another star, or mistyped.
 _MISMATCH = 1000.0
@@ -86,21 +84,17 @@ def reference_temperatures(rows: Rows, table: Path, column: str | None = None) -
 
 
 def _fit(rows: Rows, residual: np.ndarray) -> Offset:
-    """Fit bumps by ridge regression, as stiff and as wide as leaving out one star favours."""
+    """Fit bumps by ridge regression, as stiff as leaving out one star at a time favours."""
+    inputs = tuple(name for name in INPUTS if np.isfinite(rows[name]).all())
     ranks = np.linspace(0, len(residual) - 1, min(len(residual), MAX_CENTRES)).astype(int)
-    centres = matrix(rows, INPUTS)[np.argsort(rows["Teff"])[ranks]]
-    fits = []
-    for width in _INDEX_WIDTHS:
-        widths = np.array([_WIDTHS.get(name, width) for name in INPUTS])
-        offset = Offset(INPUTS, centres, widths, np.zeros(len(centres)))
-        bumps, weight = offset.bumps(rows), np.ones(len(residual))
-        for _ in range(4):  # Cauchy weights keep a few wrong references from bending the scale.
-            ridge = RidgeCV(_STIFFNESS, fit_intercept=False, store_cv_results=True)
-            miss = ridge.fit(bumps, residual, weight).predict(bumps) - residual
-            used, weight = weight, 1 / (1 + (miss / (2.4 * max(robust_scatter(miss), 20))) ** 2)
-        left_out = np.sqrt(ridge.cv_results_[:, np.argmin(abs(_STIFFNESS - ridge.alpha_))] / used)
-        fits.append((left_out.mean(), replace(offset, heights=ridge.coef_)))
-    return min(fits, key=lambda fit: fit[0])[1]
+    centres = matrix(rows, inputs)[np.argsort(rows["Teff"])[ranks]]
+    offset = Offset(inputs, centres, np.array([_WIDTHS[name] for name in inputs]), 0.0 * ranks)
+    bumps, weight = offset.bumps(rows), np.ones(len(residual))
+    for _ in range(4):  # Cauchy weights keep a few wrong references from bending the scale.
+        ridge = RidgeCV(_STIFFNESS, fit_intercept=False).fit(bumps, residual, weight)
+        miss = ridge.predict(bumps) - residual
+        weight = 1 / (1 + (miss / (2.4 * max(robust_scatter(miss), 20))) ** 2)
+    return replace(offset, heights=ridge.coef_)
 
 
 def recalibrate(rows: Rows, reference: np.ndarray, model: Model) -> Retrained:
@@ -124,7 +118,8 @@ def recalibrate(rows: Rows, reference: np.ndarray, model: Model) -> Retrained:
     counts = (
         f"Of {len(reference):,} spectra, {np.isfinite(reference).sum():,} have a reference, and "
         f"{np.isfinite(residual).sum():,} of those a Teff from the model; "
-        f"{(np.abs(residual) >= _MISMATCH).sum():,} differ by over {_MISMATCH:.0f} K."
+        f"{(np.abs(residual) >= _MISMATCH).sum():,} differ by over {_MISMATCH:.0f} K, and are "
+        "left out."
     )
     if len(usable) < LEAST_STARS:
         raise SpecTTError(
