@@ -65,7 +65,7 @@ def _class(name: str) -> Action:
     def run(w: "Window") -> None:
         w.session.vetting.override(w.bench.targets(), name)
 
-    return Action(name.lower(), f"Call it {name}, or take that back", run, name[0], "row")
+    return Action(name, f"Call it {name}, or take that back", run, name[0], "row")
 
 
 def _step(name: str, text: str, keys: str, step: int) -> Action:
@@ -77,7 +77,9 @@ def _group(name: str, key: str) -> Action:
         w.session.browser.ask(group=name, picked=None)
 
     text = GROUPS[name].label
-    return Action(name, text, run, key, checked=lambda w: w.session.browser.query.group == name)
+    return Action(
+        f"show_{name}", text, run, key, checked=lambda w: w.session.browser.query.group == name
+    )
 
 
 def _choice(name: str, text: str, option: str, value: object, key: str = "") -> Action:
@@ -153,7 +155,7 @@ MENUS = (
         (
             _verdict("accept", "Accept", "A", "accept"),
             _verdict("reject", "Reject", "R", "reject"),
-            _verdict("unsure_verdict", "Unsure", "U", "unsure"),
+            _verdict("unsure", "Unsure", "U", "unsure"),
             None,
             *(
                 _verdict(why, f"Reject: {why}", str(key), "reject", why)

@@ -54,10 +54,9 @@ def show(dialog: QDialog) -> None:
 class Dialog(QDialog):
     """A text, a ``body`` to fill, and a button called ``accept`` beside one that cancels."""
 
-    def __init__(self, parent: QWidget, title: str, text: str = "", accept: str = "") -> None:
+    def __init__(self, parent: QWidget, title: str, text: str, accept: str = "") -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
-        self.setMinimumWidth(460)
         self.body = QVBoxLayout()
         self.buttons = QDialogButtonBox(_Button.Ok | _Button.Cancel if accept else _Button.Close)
         self.ok = self.buttons.button(_Button.Ok)
@@ -68,8 +67,9 @@ class Dialog(QDialog):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(18, 16, 18, 14)
         layout.setSpacing(12)
-        if text:
-            layout.addWidget(Text(text, wrap=True, selectable=True))
+        self.text = Text(text, wrap=True, selectable=True)
+        self.text.setMinimumWidth(440)
+        layout.addWidget(self.text)
         layout.addLayout(self.body, 1)
         layout.addWidget(self.buttons)
 
@@ -103,7 +103,7 @@ class ExportDialog(Dialog):
     ) -> None:
         from spectt.io.writers import FORMATS
 
-        super().__init__(parent, "Export", accept="Export…")
+        super().__init__(parent, "Export", "Which spectra, and as what?", accept="Export…")
         self._listing = listing
         self.rows = self.options(
             [

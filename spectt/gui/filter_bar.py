@@ -31,7 +31,7 @@ class FilterBar(QWidget):
         )
         for name, group in GROUPS.items():
             self.groups.addItem(group.label, name)
-        self.groups.activated.connect(lambda: trigger(self.groups.currentData()))
+        self.groups.activated.connect(lambda: trigger(f"show_{self.groups.currentData()}"))
         self.unvetted = QCheckBox("Unvetted", toolTip="Hide spectra that have a verdict (V)")
         self.unvetted.clicked.connect(lambda: trigger("only_unvetted"))
         self.limits = button("", lambda: trigger("limits"), "Teff, S/N, probability and more")

@@ -30,7 +30,7 @@ class StatusBar(QStatusBar):
         self.pause = button("Pause", lambda: trigger("pause"), "P")
         self.cancel = button("Cancel", lambda: trigger("cancel"), "What is done so far is kept")
         self.go_on = button("Finish the batch", lambda: trigger("go_on"), "F5")
-        self.failed = button("", lambda: trigger("failed"), "List them, with their causes")
+        self.failed = button("", lambda: trigger("show_failed"), "List them, with their causes")
         self.model = button("", lambda: trigger("prior"), "Set the prior")
         self.model.setFlat(True)
         self.failed.setFlat(True)

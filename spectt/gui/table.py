@@ -29,7 +29,7 @@ _Index = QModelIndex | QPersistentModelIndex
 _Role, _Align = Qt.ItemDataRole, Qt.AlignmentFlag
 _LEFT, _RIGHT = (side | _Align.AlignVCenter for side in (_Align.AlignLeft, _Align.AlignRight))
 _ROOT = QModelIndex()
-_PADDING = 4
+_PADDING = 3
 _ITEM = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 
 
@@ -47,7 +47,7 @@ class _Field(NamedTuple):
 FIELDS = (
     _Field("mark", "✓", "✓", "Verdict", _Align.AlignCenter),
     _Field("name", "Name", "", "Designation, or else the file's name", _LEFT),
-    _Field("class", "Class", "WTTS!", "The candidate's class; ! marks a warning", _LEFT),
+    _Field("class", "Class", "WTTS ⚠", "The candidate's class; ⚠ marks a warning", _LEFT),
     _Field("p", "p", ">0.999", "Probability of being a T Tauri star"),
     _Field("Teff", "Teff", "8888", "Effective temperature in K"),
     _Field("EW_Li", "Li", "−0.88", "Li I 6708 equivalent width in Å", digits=2),
@@ -118,7 +118,7 @@ class TableModel(QAbstractTableModel):
         if field.name == "name":
             text = browser.text(row)
             name = PurePath(text["file"]).name if status == Status.error else star_name(text)
-            return name, "text" if status == Status.ok else "muted"
+            return name.removeprefix("LAMOST "), "text" if status == Status.ok else "muted"
         if field.name == "message":
             return browser.text(row)["message"], "text"
         if field.name == "class":
@@ -139,7 +139,7 @@ class TableModel(QAbstractTableModel):
         if status == Status.error:
             return "failed", "warning"
         ink = "ctts" if name == "CTTS" else "candidate" if name else "muted"
-        return name + "!" * bool(columns["warnings"].item(row)), ink
+        return f"{name} ⚠".strip() if columns["warnings"].item(row) else name, ink
 
     def _tip(self, position: int) -> str:
         browser = self._browser

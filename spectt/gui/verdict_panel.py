@@ -10,7 +10,7 @@ from spectt.figures.palette import VERDICT_MARKS
 from spectt.gui.actions import ACTIONS
 from spectt.gui.state.session import Session
 from spectt.gui.widgets import Line, Text, button
-from spectt.project import REASONS, Verdict
+from spectt.project import REASONS, VERDICTS, Verdict
 
 _PAST = {"accept": "Accepted", "reject": "Rejected", "unsure": "Unsure"}
 
@@ -40,14 +40,14 @@ class VerdictPanel(QWidget):
         self.note.returnPressed.connect(self.finished)
 
         verdicts, reasons, extras = QHBoxLayout(), QGridLayout(), QHBoxLayout()
-        for name in ("accept", "reject", "unsure_verdict"):
+        for name in VERDICTS:
             verdicts.addWidget(self._button(name, ACTIONS[name].text, height=32))
         for place, reason in enumerate(REASONS):
             reasons.addWidget(self._button(reason, reason), *divmod(place, 2))
         extras.addWidget(self.note, 1)
-        for name in ("ctts", "wtts"):
-            extras.addWidget(self._button(name, name.upper()))
-            self.buttons[name].setText(name.upper())
+        for name in ("CTTS", "WTTS"):
+            extras.addWidget(self._button(name, name))
+            self.buttons[name].setText(name)
             self.buttons[name].setFixedWidth(self.fontMetrics().horizontalAdvance("WTTS") + 16)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(10, 8, 10, 8)
@@ -69,7 +69,7 @@ class VerdictPanel(QWidget):
     def _button(self, name: str, text: str, height: int = 0) -> QPushButton:
         action = ACTIONS[name]
         tip = f"{action.text} ({action.keys})"
-        label = f"{text}  {action.keys}" if height else f"{action.keys}  {text}"
+        label = f"{text} ({action.keys})"
         made = self.buttons[name] = button(label, lambda: self._press(name), tip)
         made.setCheckable(True)
         made.setMinimumSize(40, height)
@@ -114,11 +114,7 @@ class VerdictPanel(QWidget):
         words = "Disputed: your verdict settles it" if disputed else _words(said)
         self.standing.say(words, said.verdict or "muted")
         self.detail.say(self._detail(said))
-        pressed = {
-            said.reason,
-            said.tts_class.lower(),
-            said.verdict.replace("unsure", "unsure_verdict"),
-        }
+        pressed = {said.verdict, said.reason, said.tts_class}
         for name, made in self.buttons.items():
             made.setChecked(name in pressed and not disputed)
 

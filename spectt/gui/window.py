@@ -1,6 +1,9 @@
 """The main window: menus from the list of actions, dropping, and what is remembered."""
 
+import json
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -212,10 +215,14 @@ class Window(QMainWindow):
 
         if not self.restoreGeometry(stored("geometry")):
             self.resize(QSize(1600, 950).boundedTo(self.screen().availableSize() - QSize(0, 30)))
+        self.bench.reset_layout()
         for name, splitter in self._layout_parts().items():
             splitter.restoreState(stored(name))
         tab: Any = self.settings.value("tab", 0, int)
         self.bench.tabs.setCurrentIndex(tab)
+        with suppress(ValueError, TypeError, KeyError):
+            view = json.loads(str(self.settings.value("view")))
+            self.bench.view.set_options(**view | {"bands": tuple(view["bands"])})
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -232,6 +239,7 @@ class Window(QMainWindow):
         for name, splitter in self._layout_parts().items():
             self.settings.setValue(name, splitter.saveState())
         self.settings.setValue("tab", self.bench.tabs.currentIndex())
+        self.settings.setValue("view", json.dumps(asdict(self.bench.view.options)))
         self.settings.remove("running")
         self.settings.sync()
         self.hide()

@@ -17,6 +17,7 @@ from spectt.gui.plots.spectrum import SpectrumView
 from spectt.gui.state.listing import Listing
 from spectt.gui.state.query import GROUPS
 from spectt.gui.state.session import Session
+from spectt.gui.state.vetting import NOT_ON_SCREEN
 from spectt.gui.table import Table
 from spectt.gui.verdict_panel import VerdictPanel
 
@@ -67,7 +68,6 @@ class Workbench(QSplitter):
         self.addWidget(_column(self.card, self.panel, stretch=0))
         self.setChildrenCollapsible(False)
         self.setStretchFactor(1, 1)
-        self.reset_layout()
 
         self.view.overview.viewport().installEventFilter(self)
         self.filters.finished.connect(self.take_keys)
@@ -93,8 +93,13 @@ class Workbench(QSplitter):
 
     def targets(self) -> list[int]:
         """Return the rows that a verdict is for: the contact sheet's selection, or the spectrum."""
-        if self.sheet.isVisible() and (self.view.isHidden() or len(self.sheet.selected_rows()) > 1):
-            return self.sheet.selected_rows()
+        sheet, browser = self.sheet, self._session.browser
+        if sheet.isVisible() and (self.view.isHidden() or len(sheet.selected_rows()) > 1):
+            tile = sheet.tile_rect(browser.listing.position(browser.current))
+            if sheet.viewport().rect().intersects(tile):
+                return sheet.selected_rows()
+            self._session.said(NOT_ON_SCREEN)
+            return []
         return self._session.vetting.on_screen()
 
     def judge(self, verdict: str, reason: str = "") -> None:
@@ -130,9 +135,10 @@ class Workbench(QSplitter):
     def reset_layout(self) -> None:
         """Give each part its usual room."""
         em = self.fontMetrics().horizontalAdvance("0")
-        left, right = 55 * em, 36 * em
+        width = self.window().width()
+        left, right = min(58 * em, width * 29 // 100), min(40 * em, width * 20 // 100)
         self.view.show()
-        self.setSizes([left, max(self.width() - left - right, 480), right])
+        self.setSizes([left, width - left - right, right])
         self.middle.setSizes([6700, 3300])
 
     def samp(self) -> "SampLink":

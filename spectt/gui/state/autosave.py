@@ -68,8 +68,8 @@ def _earlier() -> Iterator[Project]:
 
 
 def find(sources: Sequence[str]) -> Path | None:
-    """Return the automatic project of these very spectra, so that their verdicts come back."""
-    return next((one.path for one in _earlier() if set(one.sources) == set(sources)), None)
+    """Return the automatic project that has these sources, so that their verdicts come back."""
+    return next((one.path for one in _earlier() if set(one.sources) >= set(sources)), None)
 
 
 def delete(path: Path) -> None:

@@ -34,7 +34,7 @@ class Browser:
     def attach(
         self, project: Project | None, query: Query | None = None, row: int | None = None
     ) -> None:
-        """Browse another project, starting at ``row`` if the query lists it."""
+        """Browse another project, starting at ``row`` or at the next unvetted one after it."""
         self._project, self._lister = project, project and Lister(project)
         self._text = lru_cache(4096)(self._read_text)
         self.standings: Standings = {}
@@ -114,6 +114,8 @@ class Browser:
             if row is None or row < 0 or listing.position(row) < 0:
                 row = int(listing.order[0]) if len(listing.order) else None
             self.select(row)
+            if before.query is None and row is not None and self.verdict(row).verdict:
+                self.select(next(self.unvetted(), row))
 
     def select(self, row: int | None) -> None:
         """Make a row the current one."""

@@ -13,6 +13,8 @@ from spectt.gui.state.spectra import Spectra
 from spectt.project import Project, Verdict
 from spectt.project.verdicts import default_reviewer
 
+NOT_ON_SCREEN = "Nothing recorded: that spectrum was not on screen."
+
 
 class _Step(NamedTuple):
     """What one key did: edits of the log, to be cancelled together."""
@@ -50,7 +52,7 @@ class Vetting:
         spectra, row = self._spectra, self._browser.current
         if row is not None and row == spectra.row and spectra.result and spectra.painted:
             return [row]
-        self._said("Nothing recorded: that spectrum was not on screen.")
+        self._said(NOT_ON_SCREEN)
         return []
 
     def judge(self, rows: Sequence[int], verdict: str, reason: str = "") -> None:
