@@ -24,9 +24,11 @@ from spectt.project import Project, files, predictions
 from spectt.project.chunks import CHUNK
 from spectt.project.files import Findings
 from spectt.project.locations import release_archives
+from spectt.project.spectra import analyse_kept
 
 if TYPE_CHECKING:
     from spectt.analysis import ModelChoice
+    from spectt.inference import Model
 
 # Tasks and the time between saves start small, so that the first rows come soon. If the first task
 # is also the last, no worker is started for it.
@@ -131,8 +133,9 @@ class Batch:
         project, tally = self.project, self._tally
         with project.database.analysing():
             try:
-                self._prepare()
+                model, judge = self._prepare()
                 self._work()
+                analyse_kept(project.database, model, judge)
             except _Cancelled:
                 return Outcome(np.zeros(0, "i8"), tally.analysed, tally.reused, cancelled=True)
             seen = self._ledger.seen()
@@ -142,7 +145,7 @@ class Batch:
         self._report()
         return Outcome(rows[seen[rows]], tally.analysed, tally.reused, cancelled=False)
 
-    def _prepare(self) -> None:
+    def _prepare(self) -> "tuple[Model, predictions.Judge]":
         project = self.project
         if self._paths is None:  # What has gone since is no error: its rows stay.
             self._sources = list(filter(can_be_listed_again, project.sources))
@@ -162,6 +165,7 @@ class Batch:
         self._ledger.begin(self._sources, all_indices)
         settings = (judge.prior, all_indices, self._ledger.options, not project.temporary)
         self._job = Job(judge.source or model, judge.hash, *settings)
+        return model, judge
 
     def _work(self) -> None:
         with ExitStack() as stack:

@@ -33,6 +33,9 @@ _ONE_THREAD = (
 )
 _START_ATTEMPTS = 3
 
+# A worker takes this many descriptors while it starts, and the project and the listing the rest.
+_FILES_PER_WORKER, _SPARE_FILES = 6, 24
+
 
 class WorkerDied(Exception):
     """A worker ended in the middle of a task."""
@@ -86,6 +89,8 @@ class Processes:
     deaths: tuple[type[BaseException], ...] = (WorkerDied,)
 
     def __init__(self, job: Job, count: int) -> None:
+        if hasattr(os, "sysconf") and (files := os.sysconf("SC_OPEN_MAX")) > 0:
+            count = min(count, max((files - _SPARE_FILES) // _FILES_PER_WORKER, 1))
         self.count = count
         self._job = job
         self._threads = ThreadPoolExecutor(count, "spectt-worker")

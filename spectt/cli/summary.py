@@ -57,6 +57,8 @@ def print_summary(project: Project, outcome: Outcome, stream: TextIO) -> int:
         f"{_counted(emitters, 'other emission-line star')}, "
         f"by the model {project.provenance()['model']}."
     )
+    if waiting := int((project.columns(["predicted"])["predicted"] == 0).sum()):
+        lines.append(f"This model has yet to see {_counted(waiting, 'other row')} of the project.")
     unread = outcome.rows[values["status"] == Status.error]
     failures = project.columns(("file", "message"), unread[:_ERRORS_SHOWN])
     lines += [f"  {file}: {message}" for file, message in zip(*failures.values(), strict=True)]

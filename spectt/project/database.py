@@ -40,8 +40,8 @@ CREATE TABLE IF NOT EXISTS chunks (
 );
 CREATE TABLE IF NOT EXISTS revisions (chunk INTEGER PRIMARY KEY, revision INTEGER NOT NULL);
 CREATE TABLE IF NOT EXISTS pixels (
-    spectrum BLOB PRIMARY KEY, resolving_power REAL, dtypes TEXT NOT NULL,
-    wavelength BLOB NOT NULL, flux BLOB NOT NULL, ivar BLOB NOT NULL
+    spectrum BLOB PRIMARY KEY, details TEXT NOT NULL,
+    wavelength BLOB NOT NULL, flux BLOB NOT NULL, ivar BLOB NOT NULL, checksum INTEGER NOT NULL
 );
 CREATE TABLE IF NOT EXISTS verdicts (
     position INTEGER PRIMARY KEY, edit TEXT NOT NULL, spectrum BLOB NOT NULL,

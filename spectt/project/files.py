@@ -140,6 +140,9 @@ def save(connection: Connection, layer: int, findings: Findings) -> np.ndarray:
 
 def _forget_changed(connection: Connection, rows: np.ndarray, values: Rows) -> None:
     """Blank what other runs stored about rows that no longer hold the same spectrum."""
+    # The same pixels, read with other options, may have another resolving power.
+    reread = chunks.read(connection, LOCATIONS, ["options"], rows)["options"] != values["options"]
+    pixels.drop(connection, chunks.unpack_ids({name: values[name][reread] for name in IDS}))
     same = np.ones(len(rows), bool)
     for layer, names in (
         (LOCATIONS, (*IDS, "obsid", "gaia_source_id", "RA", "DEC", "assumptions")),

@@ -123,8 +123,12 @@ def merge_into(project: Project, paths: ProjectPaths) -> Agreement:
                     _add_results(project, source)
                 project.log.append(other.log.entries())
     if not project.columns(["predicted"])["predicted"].all():
-        with suppress(ModelError):  # A colleague's own model may not be on this machine.
-            project.rejudge()
+        from spectt.inference import load_model
+
+        # This machine may lack the project's model, or have another version of it.
+        with suppress(ModelError):
+            if load_model(project.model).hash == project.provenance()["model_hash"]:
+                project.rejudge()
     return agreement(project)
 
 

@@ -1,40 +1,42 @@
 """The pixels that a project keeps, so that candidates can be vetted without their files."""
 
-import sqlite3
+import json
+from collections.abc import Iterable
 from sqlite3 import Connection
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
+from spectt.project.database import sealed, unsealed
 from spectt.spectrum import Identity, Spectrum
 
-
-class Pixels(NamedTuple):
-    """A line of the ``pixels`` table."""
-
-    spectrum: bytes
-    resolving_power: float | None
-    dtypes: str
-    wavelength: bytes
-    flux: bytes
-    ivar: bytes
+#: A line of the ``pixels`` table.
+Pixels = tuple[Any, ...]
 
 
 def pack(spectrum: Spectrum) -> Pixels:
     """Return a spectrum's pixels exactly, in single precision wherever that loses nothing."""
-    dtypes, blobs = [], []
+    arrays = []
     for values in (spectrum.wavelength, spectrum.flux, spectrum.ivar):
         with np.errstate(over="ignore"):
             narrow = values.astype("f4")
-        stored = narrow if np.array_equal(narrow, values, equal_nan=True) else values
-        dtypes.append(f"{stored.dtype.str}:{values.dtype.str}")
-        blobs.append(stored.tobytes())
-    return Pixels(spectrum.id, spectrum.resolving_power, " ".join(dtypes), *blobs)
+        arrays.append(narrow if np.array_equal(narrow, values) else values)
+    details = {
+        "dtypes": [values.dtype.str for values in arrays],
+        "resolving_power": spectrum.resolving_power and float(spectrum.resolving_power),
+        "assumptions": spectrum.assumptions,
+    }
+    return sealed((spectrum.id, json.dumps(details), *(values.tobytes() for values in arrays)))
 
 
-def save(connection: Connection, pixels: list[Pixels]) -> None:
+def save(connection: Connection, pixels: Iterable[Pixels]) -> None:
     """Keep pixels."""
     connection.executemany("REPLACE INTO pixels VALUES (?, ?, ?, ?, ?, ?)", pixels)
+
+
+def drop(connection: Connection, spectra: Iterable[bytes]) -> None:
+    """Let go of some spectra's pixels."""
+    connection.executemany("DELETE FROM pixels WHERE spectrum = ?", zip(spectra))
 
 
 def kept(connection: Connection) -> list[bytes]:
@@ -42,23 +44,14 @@ def kept(connection: Connection) -> list[bytes]:
     return [spectrum for (spectrum,) in connection.execute("SELECT spectrum FROM pixels")]
 
 
-def find(connection: Connection, spectrum: bytes) -> Pixels | None:
-    """Return a spectrum's pixels, if they are kept."""
-    found = connection.execute("SELECT * FROM pixels WHERE spectrum = ?", (spectrum,)).fetchone()
-    return Pixels(*found) if found else None
-
-
-def unpack(pixels: Pixels, identity: Identity, assumptions: tuple[str, ...]) -> Spectrum:
-    """Return the spectrum that `pack` was given."""
-    try:
-        dtypes = [pair.split(":") for pair in pixels.dtypes.split()]
-        wavelength, flux, ivar = (
-            np.frombuffer(data, stored).astype(original)
-            for data, (stored, original) in zip(pixels[3:], dtypes, strict=True)
-        )
-        spectrum = Spectrum(wavelength, flux, ivar, identity, pixels.resolving_power, assumptions)
-    except (ValueError, TypeError, AttributeError) as error:
-        raise sqlite3.DatabaseError(f"the pixels of {identity.file} are unreadable") from error
-    if spectrum.id != pixels.spectrum:
-        raise sqlite3.DatabaseError(f"the pixels of {identity.file} fail their checksum")
-    return spectrum
+def load(connection: Connection, spectrum: bytes, identity: Identity) -> Spectrum | None:
+    """Return the spectrum that `pack` was given, if its pixels are kept."""
+    line = connection.execute("SELECT * FROM pixels WHERE spectrum = ?", (spectrum,)).fetchone()
+    if line is None:
+        return None
+    _, text, *arrays = unsealed(line)
+    details = json.loads(text)
+    wavelength, flux, ivar = map(np.frombuffer, arrays, details["dtypes"])
+    return Spectrum(
+        wavelength, flux, ivar, identity, details["resolving_power"], tuple(details["assumptions"])
+    )

@@ -29,9 +29,8 @@ def load_spectrum(database: Database, row: int) -> Spectrum:
         (wanted,) = chunks.unpack_ids(columns)
         if not any(wanted):
             raise ReadError(f"{values['file']}: {values['message']}")
-        if kept := pixels.find(connection, wanted):
-            assumptions = tuple(filter(None, values["assumptions"].split("; ")))
-            return pixels.unpack(kept, _identity(values), assumptions)
+        if kept := pixels.load(connection, wanted, _identity(values)):
+            return kept
         options = ReadOptions(**get_setting(connection, "options")[values["options"]])
         home = get_setting(connection, "home", "")
     location = Location(*(values[name] for name in Location._fields))

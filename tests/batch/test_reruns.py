@@ -65,6 +65,8 @@ def test_a_survey_can_be_analysed_and_deleted_piece_by_piece(tmp_path, project):
     assert spectt.analyse(kept, "paper").values == spectt.analyse(original, "paper").values
     with pytest.raises(ReadError, match="star002"):
         project.spectrum(1)
+    run(project, model="refined")
+    assert set(errors(project.columns())) == {"star002.fits.gz", "z.fits"}
 
 
 def test_spectra_are_found_when_the_project_moves_with_them(tmp_path):
@@ -151,6 +153,16 @@ def test_read_options_are_remembered_for_each_file(tmp_path, project):
     assert project.provenance()["read_options"] == "frame=air"
     assert run(project, text, options=ReadOptions()).analysed == 1
     assert project.columns()["RV"][0] == velocity
+
+
+def test_kept_pixels_are_analysed_as_their_file_was(tmp_path, project):
+    star = spectt.read(survey(tmp_path / "plain", [0]) / "star000.fits.gz")
+    np.savetxt(text := tmp_path / "star.txt", np.column_stack([star.wavelength, star.flux]))
+    run(project, text)
+    expected = spectt.analyse(spectt.read(text), "paper").values
+    text.unlink()
+    assert expected["assumptions"]
+    assert spectt.analyse(project.spectrum(0), "paper").values == expected
 
 
 def test_a_file_of_many_spectra_has_a_row_for_each(data, project):

@@ -70,7 +70,10 @@ def test_only_a_file_that_kills_its_worker_becomes_an_error(
     assert set(psutil.Process().children()) <= others
 
 
-def test_pause_cancel_and_go_on_while_others_use_the_project(project, folder, expected):
+def test_pause_cancel_and_go_on_while_others_use_the_project(
+    project, folder, expected, monkeypatch
+):
+    monkeypatch.setattr("spectt.batch.runner._TASKS_PER_WORKER", 1)
     arrived, held = [], threading.Event()
 
     def saved(rows):
@@ -89,11 +92,11 @@ def test_pause_cancel_and_go_on_while_others_use_the_project(project, folder, ex
         assert held.wait(120)
         with Project(project.path) as second:
             second.record(arrived[0], Verdict("accept"))
-            assert len(second) >= 16
+            assert len(second) == 16
             with pytest.raises(ProjectError, match="another run"):
                 run(second, folder)
         assert thread.is_alive()
-        assert batch.progress.total == 70
+        assert (batch.progress.done, batch.progress.total) == (16, 70)
     finally:
         batch.cancel()
         thread.join()

@@ -18,6 +18,7 @@ def made_up(numbers, folder="/data"):
     rows["Teff"][:] = rows["obsid"] / 3 + 3000
     rows["flag_CTTS"][:] = 0
     rows["live"] = rows["predicted"] = np.ones(len(numbers), "u1")
+    rows["options"] = np.zeros(len(numbers), "u2")
     return rows | chunks.pack_ids(xxhash.xxh3_128_digest(b"%d" % number) for number in numbers)
 
 
