@@ -22,7 +22,8 @@ BATCH_FILES = 30_000
 
 _BARE = """
 from PySide6.QtWidgets import QApplication, QMainWindow
-app = QApplication([]); window = QMainWindow(); window.show(); app.processEvents(); print(flush=True)
+app = QApplication([]); window = QMainWindow(); window.show()
+app.processEvents(); print(flush=True)
 """
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence
+from PySide6.QtGui import QIcon, QKeySequence
 from PySide6.QtWidgets import (
     QButtonGroup,
     QCheckBox,
@@ -62,6 +62,8 @@ class Dialog(QDialog):
         self.ok = self.buttons.button(_Button.Ok)
         if accept:
             self.ok.setText(accept)
+        for made in self.buttons.buttons():
+            made.setIcon(QIcon())
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)
         layout = QVBoxLayout(self)
@@ -175,7 +177,11 @@ class LimitsDialog(Dialog):
         self.cuts.setChecked("flag_cuts" in query.ranges)
         form.addRow("", self.cuts)
         clear = self.buttons.addButton("No limits", QDialogButtonBox.ButtonRole.ResetRole)
-        clear.clicked.connect(lambda: (browser.ask(ranges={}, warning=0), self.reject()))
+        clear.setAutoDefault(False)
+        self.boxes["Teff"][0].setFocus()
+        self.boxes["Teff"][0].selectAll()
+        clear.clicked.connect(lambda: browser.ask(ranges={}, warning=0))
+        clear.clicked.connect(self.reject)
         self.accepted.connect(
             lambda: browser.ask(ranges=self._ranges(), warning=self.warning.currentData())
         )

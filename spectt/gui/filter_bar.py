@@ -32,7 +32,8 @@ class FilterBar(QWidget):
         for name, group in GROUPS.items():
             self.groups.addItem(group.label, name)
         self.groups.activated.connect(lambda: trigger(f"show_{self.groups.currentData()}"))
-        self.unvetted = QCheckBox("Unvetted", toolTip="Hide spectra that have a verdict (V)")
+        self.unvetted = QCheckBox("Unvetted")
+        self.unvetted.setToolTip("Hide spectra that have a verdict (V)")
         self.unvetted.clicked.connect(lambda: trigger("only_unvetted"))
         self.limits = button("", lambda: trigger("limits"), "Teff, S/N, probability and more")
         self.picked = button("", lambda: session.pick("", None), "Go back to the whole list (Esc)")

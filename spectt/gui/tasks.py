@@ -36,6 +36,7 @@ class Tasks(QObject):
         """See `Scheduler.submit`."""
 
         def run() -> None:
+            outcome: Callable[[], object]
             try:
                 outcome = partial(done, work())
             except (SpecTTError, OSError) as error:

@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from datetime import datetime
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLineEdit, QPushButton, QVBoxLayout, QWidget
 
 from spectt.figures.palette import VERDICT_MARKS
 from spectt.gui.actions import ACTIONS
+from spectt.gui.plots.painting import colour
 from spectt.gui.state.session import Session
+from spectt.gui.theme import colours
 from spectt.gui.widgets import Line, Text, button
 from spectt.project import REASONS, VERDICTS, Verdict
 
@@ -18,6 +21,20 @@ _PAST = {"accept": "Accepted", "reject": "Rejected", "unsure": "Unsure"}
 def _words(said: Verdict) -> str:
     mark = f"{VERDICT_MARKS[said.verdict]} {_PAST[said.verdict]}" if said.verdict else "No verdict"
     return ", ".join(filter(None, (mark, said.reason, said.tts_class)))
+
+
+class _Choice(QPushButton):
+    """A button that is tinted while it is checked, which the style alone hardly shows."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self.isChecked():
+            accent = colours().accent
+            with QPainter(self) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                painter.setPen(colour(accent))
+                painter.setBrush(colour(accent, 0.22))
+                painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 2, 2)
 
 
 class VerdictPanel(QWidget):
@@ -57,6 +74,8 @@ class VerdictPanel(QWidget):
         for part in (verdicts, reasons, extras):
             part.setSpacing(4)
             layout.addLayout(part)
+        layout.insertWidget(layout.indexOf(reasons), Text("Or reject with a reason", ink="muted"))
+        layout.insertSpacing(layout.indexOf(extras), 6)
         for event in (
             session.spectra.changed,
             session.spectra.epochs_changed,
@@ -70,7 +89,7 @@ class VerdictPanel(QWidget):
         action = ACTIONS[name]
         tip = f"{action.text} ({action.keys})"
         label = f"{text} ({action.keys})"
-        made = self.buttons[name] = button(label, lambda: self._press(name), tip)
+        made = self.buttons[name] = button(label, lambda: self._press(name), tip, _Choice)
         made.setCheckable(True)
         made.setMinimumSize(40, height)
         return made
@@ -81,8 +100,9 @@ class VerdictPanel(QWidget):
 
     def begin_note(self) -> None:
         """Put the keyboard in the note box."""
-        self.note.setFocus()
-        self.note.end(False)
+        if self._noted and self._session.vetting.undisputed([self._noted[0]]):
+            self.note.setFocus()
+            self.note.end(False)
 
     def save_note(self) -> None:
         """Record what has been typed, for the spectrum that it was typed for."""
@@ -103,8 +123,8 @@ class VerdictPanel(QWidget):
         said = standing.verdict if standing else Verdict()
         if not self.note.isModified() and self.note.text() != said.note:
             self.note.setText(said.note)
-        self.note.setReadOnly(noted is None)
         disputed = standing is not None and standing.disputed
+        self.note.setReadOnly(noted is None or disputed)
         self.opinions.setVisible(disputed)
         if standing and disputed:
             opinions = (
@@ -117,9 +137,12 @@ class VerdictPanel(QWidget):
         pressed = {said.verdict, said.reason, said.tts_class}
         for name, made in self.buttons.items():
             made.setChecked(name in pressed and not disputed)
+            made.setEnabled(browser.current is not None)
 
     def _detail(self, said: Verdict) -> str:
-        parts = []
+        listing = self._session.browser.listing
+        place = listing.position(self._session.spectra.row)
+        parts = [f"{place + 1:,} of {len(listing.order):,}"] if place >= 0 else []
         if said:
             when = datetime.fromisoformat(said.time).astimezone()
             parts.append(f"{said.reviewer}, {when:%d %b %H:%M}")

@@ -73,9 +73,11 @@ class Line(Text):
             painter.drawText(self.rect(), self.alignment() | Qt.TextFlag.TextSingleLine, text)
 
 
-def button(text: str, clicked: Callable[[], object], tip: str = "") -> QPushButton:
+def button(
+    text: str, clicked: Callable[[], object], tip: str = "", kind: type[QPushButton] = QPushButton
+) -> QPushButton:
     """Return a button that leaves the keyboard where it is."""
-    made = QPushButton(text)
+    made = kind(text)
     made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     made.setToolTip(tip)
     made.clicked.connect(lambda: clicked())

@@ -32,6 +32,11 @@ _RECENT = 8
 class Window(QMainWindow):
     """One session on screen. Nothing ever needs saving, so it closes without a question."""
 
+    session: Session
+    analysing: Analysing
+    bench: Workbench
+    theme: str
+
     def __init__(self) -> None:
         super().__init__()
         self.settings = QSettings(

@@ -183,8 +183,9 @@ class Workbench(QSplitter):
 
     def _show_current(self) -> None:
         row = self._session.browser.current
-        for linked in (*self.plots.values(), self.sheet):
-            linked.set_current(row)
+        self.sheet.set_current(row)
+        for plot in self.plots.values():
+            plot.set_current(row)
         if self._samp and row is not None:
             self._samp.highlight(row)
 

@@ -84,6 +84,12 @@ class Driver:
         self.click(next(one for one in buttons if one.text().replace("&", "").startswith(text)))
         self._activate()
 
+    def confirm(self):
+        """Press Return in the open dialog."""
+        self.dialog()
+        self.press("Return")
+        self._activate()
+
     def give_path(self, path):
         dialog = self.dialog()
         assert isinstance(dialog, QFileDialog)

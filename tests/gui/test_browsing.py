@@ -80,10 +80,8 @@ def test_groups_search_and_limits(app):
     app.until(lambda: len(app.cells("name")) == 12)
 
     app.click(app.bench.filters.limits)
-    box = app.dialog().boxes["Teff"][0]
-    box.selectAll()
-    QTest.keyClicks(box, "4150")
-    app.choose("Apply")
+    app.type("4150")
+    app.confirm()
     assert set(app.cells("name")) == {"dwarf-2", "dwarf-3", "giant-1"}
     app.press("Ctrl+L")
     app.choose("No limits")

@@ -61,21 +61,16 @@ def test_every_action_runs_without_a_traceback(launch, project_file, state, lock
 
 
 def clipped(window):
-    """Return the texts of labels and buttons that are too small, or outside the window."""
-    return [
-        widget.text()
-        for widget in (*window.findChildren(QLabel), *window.findChildren(QAbstractButton))
-        if widget.isVisible()
-        and widget.text()
-        and widget.window() is window
-        and not isinstance(widget, Line)
-        if not window.rect().contains(
-            QRect(widget.mapTo(window, widget.rect().topLeft()), widget.size())
-        )
-        or not getattr(widget, "wordWrap", bool)()
-        and widget.fontMetrics().horizontalAdvance(max(widget.text().split("\n"), key=len))
-        > widget.width()
-    ]
+    """Return the texts of labels and buttons that are too narrow, or outside the window."""
+    found = []
+    for widget in (*window.findChildren(QLabel), *window.findChildren(QAbstractButton)):
+        if widget.isVisible() and widget.window() is window and not isinstance(widget, Line):
+            place = QRect(widget.mapTo(window, widget.rect().topLeft()), widget.size())
+            needs = max(map(widget.fontMetrics().horizontalAdvance, widget.text().split("\n")))
+            wraps = isinstance(widget, QLabel) and widget.wordWrap()
+            if not window.rect().contains(place) or (needs > widget.width() and not wraps):
+                found.append(widget.text())
+    return found
 
 
 def test_nothing_is_clipped_on_a_small_laptop(app):

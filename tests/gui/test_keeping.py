@@ -119,6 +119,8 @@ def test_merging_shows_the_agreement_and_a_queue_of_disagreements(app, project_f
     app.choose("Go through")
     assert (app.cells("name"), app.on_screen) == (names[1:3], names[1])
     assert "second: ✗ Rejected, noise" in app.bench.panel.opinions.text()
+    app.press("C", "N")
+    assert app.browser.standing(app.browser.current).disputed
     app.press("R")
     assert app.on_screen == names[2]
     app.press("A")

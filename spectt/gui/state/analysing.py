@@ -93,7 +93,7 @@ class Analysing:
         """Run a batch on some sources, or else finish the project's own."""
         session, project = self._session, self._session.project
         assert project
-        work = partial(_run_batch, project, sources, options, session.model, session.prior)
+        work = partial(_run_batch, project, sources, options, (session.model, session.prior))
         again = partial(self.analyse, sources, options)
         ended = partial(self._ended, len(session.vetting.done))
         session.jobs.start(Job("Analysing", work, ended, again=again))
@@ -101,27 +101,33 @@ class Analysing:
     def answer(self, question: Question, choice: str) -> None:
         """Read the files of a question again, with the option that the user chose."""
         self.question = None
-        self.analyse(question.files, ReadOptions(**question.given | {question.option: choice}))
+        options: dict[str, Any] = question.given | {question.option: choice}
+        self.analyse(question.files, ReadOptions(**options))
 
-    def set_model(self, model: str | None = None, prior: float | None = None) -> None:
-        """Switch the model or the prior: from stored measurements, or else by a new batch."""
+    def set_model(self, model: str | None = None, prior: float | None = None, **query: Any) -> None:
+        """Switch the model or the prior: from stored measurements, or else by a new batch.
+
+        ``query`` holds changes to make to the table's query afterwards.
+        """
         session, project = self._session, self._session.project
+        chosen = session.model, session.prior
 
         def work(job: Job) -> int:
             from spectt.inference import load_model
             from spectt.project.catalogue import attach
 
             if project is None:
-                load_model(model or session.model)
+                load_model(model or chosen[0])
                 return 0
-            left = project.rejudge(model or session.model, prior or session.prior, job.step)
+            model_now, prior_now = _settings(project, chosen)
+            left = project.rejudge(model or model_now, prior or prior_now, job.step)
             attach(project, (), lambda rows: job.step())
             return left
 
         def done(left: int) -> None:
             session.model, session.prior = model or session.model, prior or session.prior
             session.read_settings()
-            session.browser.ask()
+            session.browser.ask(**query)
             session.said(f"Model {Path(session.model).name}, prior {session.prior:g}")
             if left and session.project:
                 self.analyse()
@@ -156,7 +162,11 @@ class Analysing:
 
             return retrain_project(project)
 
-        self._session.jobs.start(Job("Retraining", work, self.retrained, Lane.OUTPUT))
+        def done(retrained: "Retrained") -> None:
+            if self._session.project is project:
+                self.retrained(retrained)
+
+        self._session.jobs.start(Job("Retraining", work, done, Lane.OUTPUT))
 
     def adopt(self, retrained: "Retrained") -> None:
         """Save a retrained model, and rank the unvetted candidates by it."""
@@ -164,9 +174,8 @@ class Analysing:
         assert session.project
         folder = autosave.model_folder(session.project)
         self.noted(f"The retrained model is saved in {retrained.save(folder)}.")
-        self.set_model(str(folder))
-        session.browser.ask(
-            group="candidates", picked=None, unvetted=True, sort="p", descending=True
+        self.set_model(
+            str(folder), group="candidates", picked=None, unvetted=True, sort="p", descending=True
         )
 
     def _use(self, project: Project) -> None:
@@ -204,6 +213,11 @@ def _demo_folder(parent: Path | None) -> Path:
     return ((parent or autosave.data_folder()) / "demo").resolve()
 
 
+def _settings(project: Project, chosen: tuple[str, float]) -> tuple[str, float]:
+    """Return the project's model and prior; if it has none yet, those chosen beforehand."""
+    return (project.model, project.prior) if project.provenance() else chosen
+
+
 def _is_catalogue(source: str) -> bool:
     """Tell a catalogue from a spectrum, whose file may have positions in it too."""
     from spectt.batch import is_archive
@@ -222,8 +236,7 @@ def _run_batch(
     project: Project,
     sources: list[str] | None,
     options: ReadOptions | None,
-    model: str,
-    prior: float,
+    chosen: tuple[str, float],
     job: Job,
 ) -> _Ending:
     from spectt.batch import Batch, is_archive
@@ -236,8 +249,7 @@ def _run_batch(
     spectra = sources and [source for source in sources if source not in catalogues]
     first = None
     if spectra != []:
-        if project.provenance():
-            model, prior = project.model, project.prior
+        model, prior = _settings(project, chosen)
         rows = job.drive(Batch(project, spectra, model=model, prior=prior, options=options))
         if spectra and not len(rows):
             raise SpecTTError(f"No spectra were found in {', '.join(spectra[:3])}.")

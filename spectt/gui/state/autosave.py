@@ -50,7 +50,7 @@ def create(name: str) -> Project:
 
 
 def model_folder(project: Project) -> Path:
-    """Return a new folder for a retrained model. Beside a named project, it travels with it."""
+    """Return a new folder for a retrained model: beside the project, if that has a name."""
     name = f"retrained {datetime.now():%Y-%m-%d %H.%M.%S}"
     if is_automatic(project) and not is_at_risk(project):
         return data_folder() / "models" / name

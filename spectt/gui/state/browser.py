@@ -35,7 +35,7 @@ class Browser:
         self, project: Project | None, query: Query | None = None, row: int | None = None
     ) -> None:
         """Browse another project, starting at ``row`` or at the next unvetted one after it."""
-        self._project, self._lister = project, project and Lister(project)
+        self._project, self._lister = project, Lister(project) if project else None
         self._text = lru_cache(4096)(self._read_text)
         self.standings: Standings = {}
         self._when_asked: Standings | None = None
@@ -99,7 +99,8 @@ class Browser:
         if listing.query is self.query:
             if self._when_asked is None:
                 self._when_asked = standings
-            self._adopt(listing)
+            if listing is not self.listing:
+                self._adopt(listing)
         if self._again:
             self.refresh()
 

@@ -78,6 +78,7 @@ class Lister:
         self._size = 0
         self._name_ranks: tuple[int, np.ndarray] | None = None
         self._last = Listing()
+        self._counted: Standings = {}
 
     def answer(
         self, query: Query, when_asked: Standings, now: Standings, stale: Sequence[int] = ()
@@ -90,6 +91,9 @@ class Lister:
         columns, listing = self._catch_up(stale), self._last
         if stale or query is not listing.query or self._revision != listing.revision:
             listing = self._list(query, columns, when_asked)
+        elif now == self._counted:
+            return listing
+        self._counted = now
         rows, live = columns | _verdict_columns(columns, now), columns["live"] == 1
         self._last = replace(
             listing,

@@ -61,6 +61,8 @@ class Session:
         if not same:
             group, row = project.setting("window", ("", None)) if project else ("", None)
             query = Query(group) if group in GROUPS else Query()
+            if old:  # One project's settings must not slip into the next.
+                self.model, self.prior = "refined", DEFAULT_PRIOR
         self.spectra.attach(None)
         self.browser.attach(project, query, row)
         self.spectra.attach(project)

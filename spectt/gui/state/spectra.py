@@ -6,6 +6,9 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 
+import numpy as np
+
+from spectt.columns import Rows
 from spectt.gui.state.browser import Browser
 from spectt.gui.state.events import Event, Lane, Scheduler
 from spectt.gui.state.listing import Listing
@@ -32,6 +35,19 @@ def load_result(project: Project, row: int) -> tuple[bytes, Result]:
     return spectrum.id, result
 
 
+def _other_epochs(project: Project, columns: Rows, row: int, name: str) -> list[int]:
+    """Return the rows of a star's other spectra: by Gaia id or position, or else by name."""
+    from spectt.project.catalogue import epochs
+
+    rows, ids = epochs(columns, row), columns["id_high"]
+    if name and np.isnan(columns["RA"][row]):
+        alike = np.flatnonzero(project.search(name, ["designation"])[: len(ids)])
+        rows = np.union1d(
+            rows, alike[project.columns(["designation"], alike)["designation"] == name]
+        )
+    return list(rows[(columns["live"][rows] == 1) & (ids[rows] != ids[row])].tolist())
+
+
 class Spectra:
     """Loads results in the background, the current row's first.
 
@@ -52,7 +68,9 @@ class Spectra:
     def __init__(self, scheduler: Scheduler, browser: Browser) -> None:
         self._scheduler, self._browser = scheduler, browser
         self.changed, self.epochs_changed, self.loaded, self.forgotten = (Event() for _ in range(4))
-        self.overlay_epochs = False
+        self.overlay_epochs = self.painted = False
+        self.row: int | None = None
+        self.result: Result | None = None
         self.attach(None)
         browser.moved.connect(self._follow)
         browser.listed.connect(self._check)
@@ -60,7 +78,6 @@ class Spectra:
     def attach(self, project: Project | None) -> None:
         """Follow another project."""
         self._project = project
-        self.row: int | None = None
         self.forget()
 
     def forget(self) -> None:
@@ -187,14 +204,9 @@ class Spectra:
 
     def _find_epochs(self) -> None:
         row, result, columns = self.row, self.result, self._browser.listing.columns
-        if row is None or result is None or not columns:
+        if row is None or result is None or self._project is None or not columns:
             return
-
-        def work() -> list[int]:
-            from spectt.project.catalogue import epochs
-
-            rows, ids = epochs(columns, row), columns["id_high"]
-            return list(rows[(columns["live"][rows] == 1) & (ids[rows] != ids[row])].tolist())
+        work = partial(_other_epochs, self._project, columns, row, result.designation)
 
         def done(rows: list[int]) -> None:
             if self.result is result and rows != self.epochs:

@@ -80,7 +80,15 @@ class Vetting:
     def override(self, rows: Sequence[int], tts_class: str) -> None:
         """Call rows CTTS or WTTS whatever the model says; a second time gives the call back."""
         already = all(self._browser.verdict(row).tts_class == tts_class for row in rows)
-        self._amend(rows, tts_class="" if already else tts_class)
+        if self.undisputed(rows):
+            self._amend(rows, tts_class="" if already else tts_class)
+
+    def undisputed(self, rows: Sequence[int]) -> bool:
+        """Tell whether rows may be amended. Any entry settles a dispute, so only a verdict may."""
+        if any(standing.disputed for standing in filter(None, map(self._browser.standing, rows))):
+            self._said("Reviewers disagree here. Give your verdict first.")
+            return False
+        return True
 
     def annotate(self, row: int, spectrum: bytes, note: str) -> None:
         """Set the note of the spectrum that was on screen when the note was begun."""
