@@ -113,6 +113,6 @@ class Trace:
             if not len(flux):
                 return 0.0, 1.0
             low, high = flux.min() - noise, flux.max() + noise
-            room = (0.12, 0.34)
+            room = (0.22, 0.36)
         span = float(high - low) or abs(float(high)) or 1.0
         return float(low) - room[0] * span, float(high) + room[1] * span

@@ -65,6 +65,8 @@ class Canvas(pg.GraphicsView):
         # Left to itself, the scene has each step painted a second time once the axes have moved.
         self.setViewportUpdateMode(self.ViewportUpdateMode.NoViewportUpdate)
         self.setCacheMode(self.CacheModeFlag.CacheNone)
+        self.viewport().setAutoFillBackground(False)
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.box = _Box(None if free else 0)
         self.box.sigRangeChangedManually.connect(self._moved_by_hand)
         self.addItem(self.box)
