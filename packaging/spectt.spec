@@ -24,7 +24,6 @@ analysis = Analysis(
     # Commands, model parts and file formats are imported by name, which no scan can follow.
     hiddenimports=[
         *collect_submodules("spectt", on_error="raise"),
-        *collect_submodules("specutils.io", filter=lambda name: ".tests" not in name),
         *(f"matplotlib.backends.backend_{name}" for name in ("agg", "pdf", "svg")),
     ],
     datas=[
@@ -33,17 +32,23 @@ analysis = Analysis(
         *copy_metadata("spectt", recursive=True),  # Holds each dependency's licence.
         *(
             file
-            for package in ("dust_extinction", "lightgbm", "specutils", "zero_point")
+            for package in ("dust_extinction", "lightgbm", "zero_point")
             for file in collect_data_files(package, excludes=["**/tests"])
         ),
     ],
     binaries=collect_dynamic_libs("lightgbm"),
-    # A cluster's workers need SpecTT in their own Python, so Dask stays with that install.
-    excludes=["dask", "distributed", "tkinter", "pytest", "hypothesis", "mypy", "IPython"],
+    excludes=[
+        # A cluster's workers need SpecTT in their own Python, so Dask stays with that install.
+        *("dask", "distributed"),
+        # Only the Python API meets these. astropy would import ASDF, which fails when frozen.
+        *("specutils", "gwcs", "ndcube", "asdf", "asdf_astropy"),
+        *("tkinter", "pytest", "hypothesis", "mypy", "IPython"),
+    ],
     hooksconfig={"matplotlib": {"backends": "Agg"}},
     # numba keeps compiled code between runs only for modules whose source is on disk.
     module_collection_mode={"spectt": "pyz+py"},
 )
+analysis.datas = [entry for entry in analysis.datas if "tests" not in Path(entry[0]).parts]
 archive = PYZ(analysis.pure)
 
 
