@@ -17,6 +17,8 @@ from spectt.spectrum import Spectrum
 _PARTS = 4
 #: LAMOST's stored wavelengths stray from their formula by up to 0.04 Å.
 _ON_GRID = 0.06
+#: A line with a sigma of this many pixels or more also shows in the pixels beside its centre.
+_RESOLVED = 0.75
 #: A flux or an error this many times the spectrum's level is no measurement.
 _WILD = 1e5
 #: Inverse variances stop here, at a S/N of 10,000, so that float32 sums of them stay finite.
@@ -85,6 +87,8 @@ def resample(
         own = float(np.interp(0.5 * PIXELS + 600, centre, width))
         native = max(line_sigma(resolving_power) ** 2 - own**2 / 12, own**2 / 24) + 1 / 12
         extra = max(line_sigma(target) ** 2 - native, 0.0)
+        if line_sigma(resolving_power) > _RESOLVED * own:
+            good &= ~_spikes(np.where(good, flux, np.nan), variance)
 
         edges = np.arange(PIXELS * _PARTS + 1) / _PARTS - 0.5
         cover = _integrate(low, high, good, np.ones(len(good)), edges)
@@ -112,6 +116,18 @@ def smooth(values: np.ndarray, sigma: float) -> np.ndarray:
     reach = int(4 * sigma) + 1
     profile = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
     return np.convolve(values, profile / profile.sum())[reach:-reach]
+
+
+def _spikes(flux: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """Find single pixels that stand out more sharply than any line can.
+
+    Smoothing or rebinning would give them a line's shape, and no later fit could tell them from Li.
+    """
+    steps = np.pad(np.diff(flux), 2, constant_values=np.nan)
+    outer_left, into, out_of, outer_right = (steps[at : at + len(flux)] for at in range(4))
+    height = np.where(into * out_of < 0, np.minimum(np.abs(into), np.abs(out_of)), 0)
+    flanks = np.maximum(np.abs(outer_left), np.abs(outer_right))
+    return np.asarray((height > 3 * flanks) & (height**2 > 25 * variance) & (height > 0.1 * flux))
 
 
 def _whole_pixels(parts: np.ndarray) -> np.ndarray:

@@ -33,7 +33,9 @@ def test_lamost_pixels_are_placed_untouched():
 @given(centre=st.floats(6650, 6750))
 def test_a_line_keeps_its_strength_and_place_and_gets_the_stated_width(step, power, centre):
     wavelength = np.arange(6500, 6900, step)
-    flux, _, sigma = resample(wavelength, line(wavelength, centre, power), wavelength**0, power)
+    flux, _, sigma = resample(
+        wavelength, line(wavelength, centre, power), 1e4 + 0 * wavelength, power
+    )
     near = np.abs(WAVELENGTH - centre) < 20
     depth = ((1 - flux) * np.diff(EDGES))[near]
     middle = np.average(WAVELENGTH[near], weights=depth)
@@ -98,3 +100,14 @@ def test_a_spectrum_off_the_grid_is_a_row_of_zeros():
     stack = onto_grid([Spectrum(np.arange(start, start + 99.0), np.ones(99)) for start in (1, 2e4)])
     assert not stack.flux.any()
     assert not stack.ivar.any()
+
+
+@pytest.mark.parametrize(("step", "power"), [(0.05, 40000), (0.4, 7000), (1.545, 2000)])
+def test_a_dark_pixel_is_dropped_before_smoothing_makes_a_line_of_it(step, power):
+    wavelength = np.arange(6500, 6900, step)
+    flux = np.random.default_rng(0).normal(1, 0.01, len(wavelength))
+    spiked = np.where(np.arange(len(flux)) == np.searchsorted(wavelength, 6709), 0.5, flux)
+    (clean, _, _), (mended, ivar, _) = (
+        resample(wavelength, values, 1e4 * flux**0, power) for values in (flux, spiked)
+    )
+    np.testing.assert_allclose(mended[ivar > 0], clean[ivar > 0], atol=0.006)
