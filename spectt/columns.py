@@ -69,6 +69,9 @@ CAUTION_TEXT = {
 }
 
 
+_MISSING: dict[str, float | int | str] = {"f": np.nan, "i": -1, "O": "", "u": 0}
+
+
 @dataclass(frozen=True)
 class Column:
     """A column of the result table; ``dtype`` is numpy's, and "O" is text."""
@@ -81,7 +84,7 @@ class Column:
     @property
     def missing(self) -> float | int | str:
         """The value that stands for "missing" in a plain array."""
-        return {"f": np.nan, "i": -1, "O": "", "u": 0}[self.dtype[0]]
+        return _MISSING[self.dtype[0]]
 
     def blank(self, count: int) -> np.ndarray:
         """Return ``count`` missing values."""
@@ -162,7 +165,8 @@ PREDICTED = (
     *_with_error("Teff", "K", "Effective temperature"),
     Column("e_Teff_phot", "f4", "K", "The part of e_Teff that changes between observations"),
     Column("SpT", "O", "", "Spectral type of a dwarf of this temperature"),
-    *_with_error("logg", "", "Rough log10 surface gravity in cgs, to tell giants and young stars"),
+    Column("logg", "f4", "", "Rough log10 surface gravity in cgs, to tell giants and young stars"),
+    Column("e_logg", "f4", "", "Error of logg from noise alone; the model's own is larger"),
     Column("lo_p", "f4", "", "Lower end of the interval of p"),
     Column("p", "f4", "", "Probability of being a T Tauri star"),
     Column("up_p", "f4", "", "Upper end of the interval of p"),

@@ -102,7 +102,7 @@ class Result:
 
 def row_values(rows: Rows, row: int) -> dict[str, Any]:
     """Return one row as Python values, in the form of `Result.values`."""
-    values = {}
+    values: dict[str, Any] = {}
     for name, column in rows.items():
         value, kind = column.item(row), column.dtype.kind
         values[name] = None if value != value or (kind == "i" and value == -1) else value

@@ -136,7 +136,7 @@ class NetworkThermometer:
         # A hot star is out of range however loosely its temperature is known.
         known = (error < self.largest_error) | (teff - error > self.limits[1])
         emitting = measured.rows["EW_Ha"] < -5
-        gravity_error = np.hypot(raw["photon_logg"], 0.18)
+        gravity_error = np.hypot(raw["photon_logg"], 0.05)
         rows = {
             "Teff": np.where(known, teff, np.nan),
             "e_Teff": error,

@@ -81,7 +81,7 @@ def by_block(values: np.ndarray) -> np.ndarray:
 
 _RAMP = (np.arange(BLOCK, dtype=np.float32) + 0.5) / BLOCK - 0.5
 _SPREAD = np.array([np.maximum(-_RAMP, 0), 1 - np.abs(_RAMP), np.maximum(_RAMP, 0)])
-_NEIGHBOURS = np.clip(np.arange(BLOCKS)[:, None] + [-1, 0, 1], 0, BLOCKS - 1)
+_NEIGHBOURS = np.add.outer(np.arange(BLOCKS), [-1, 0, 1]).clip(0, BLOCKS - 1)
 
 
 def to_pixels(blocks: np.ndarray) -> np.ndarray:

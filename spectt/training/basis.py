@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from joblib import Parallel, delayed
 
 from spectt.lines import HALPHA, LITHIUM
 from spectt.measure.basis import FITTED, VARIABLE_LINES, Basis, around, within
@@ -21,7 +22,7 @@ from spectt.measure.lithium import measure_lithium
 from spectt.measure.nebula import find_nebula
 from spectt.measure.photosphere import fit_photosphere
 from spectt.measure.velocity import shifted
-from spectt.training.labels import CREDIT, Label
+from spectt.training.labels import CREDIT, FOLDS, Label
 from spectt.training.library import Observed, read_observed, stack_of
 from spectt.training.simulator import extinction_curve
 
@@ -196,7 +197,8 @@ def _refit(labels: Sequence[Label], stack: Stack, basis: Basis) -> Basis:
     ivar = np.minimum(ivar, np.where(back[:, None] > 0, *(np.roll(ivar, s, 1) for s in (1, -1))))
     rows = np.flatnonzero((lithium["snr"] > 20) & (fit.significance > 8) & ~(halpha < -15))
     continuum = fit.continuum[rows, BLOCK // 2 :: BLOCK]
-    return _fit([labels[row] for row in rows], flux[rows], ivar[rows], continuum, COMPONENTS)
+    kept = [labels[row] for row in rows.tolist()]
+    return _fit(kept, flux[rows], ivar[rows], continuum, COMPONENTS)
 
 
 def fit_basis(observed: Sequence[Observed]) -> Basis:
@@ -211,10 +213,18 @@ def fit_basis(observed: Sequence[Observed]) -> Basis:
     return _refit(labels, stack, _refit(labels, stack, _first_basis(old)))
 
 
+def fold_bases(observed: Sequence[Observed]) -> list[Basis]:
+    """Return for each fold the basis that never saw its stars."""
+    seen = ([one for one in observed if one.label.fold != held] for held in range(FOLDS))
+    return list(Parallel(-1)(map(delayed(fit_basis), seen)))
+
+
 def train_basis(data: Path, folder: Path) -> Basis:
     """Fit the basis to the reference data in ``data``, and save it with its card."""
     basis = fit_basis(read_observed(data))
     folder.mkdir(parents=True, exist_ok=True)
     basis.save(folder / "basis.npz")
-    (folder / "card.md").write_text(_CARD.format(size=COMPONENTS, credit=CREDIT), encoding="utf-8")
+    (folder / "README.md").write_text(
+        _CARD.format(size=COMPONENTS, credit=CREDIT), encoding="utf-8"
+    )
     return basis

@@ -9,7 +9,7 @@ import numpy as np
 from spectt.columns import Rows
 from spectt.errors import ReadError
 from spectt.project.catalogue.formats import open_table
-from spectt.project.catalogue.reader import _explained
+from spectt.project.catalogue.reader import naming_file
 from spectt.training.rows import joined
 
 
@@ -19,7 +19,7 @@ def _plain(name: str) -> str:
 
 def column_names(path: Path) -> list[str]:
     """Return the names of a table's columns."""
-    with _explained(path):
+    with naming_file(path):
         if not path.is_file():
             raise ReadError("there is no such file; check the path")
         return list(open_table(path).units)
@@ -41,7 +41,7 @@ def read_columns(
     names = column_names(path)
     kinds = {**(optional or {}), **required}
     own = {name: found for name in kinds if (found := spelled(name, names))}
-    with _explained(path):
+    with naming_file(path):
         if lacking := [name for name in required if name not in own]:
             raise ReadError(
                 f"it has no column {', '.join(lacking)}; its columns are {', '.join(names[:60])}"

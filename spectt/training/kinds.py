@@ -43,8 +43,8 @@ def draw_activity(kind: str, teff: float, rng: np.random.Generator) -> Activity:
     if kind == "li_giant":
         return Activity(lithium=rng.uniform(0.2, 0.6))
     if kind == "pleiades":
-        lithium = np.interp(teff, _TEFF, _PLEIADES_LITHIUM) * (1 + 0.4 * rng.normal())
-        return Activity(float(np.clip(lithium, 0, 0.3)), _halpha(_PLEIADES_HALPHA, teff, rng))
+        left = np.interp(teff, _TEFF, _PLEIADES_LITHIUM) * (1 + 0.4 * rng.normal())
+        return Activity(float(np.clip(left, 0, 0.3)), _halpha(_PLEIADES_HALPHA, teff, rng))
     lithium = float(np.interp(teff, _TEFF, _YOUNG_LITHIUM) * (1 + 0.12 * rng.normal()))
     boundary = float(ctts_boundary(np.array([teff]))[0])
     if kind == "wtts":

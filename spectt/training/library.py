@@ -86,7 +86,7 @@ def read_observed(data: Path) -> list[Observed]:
 def stack_of(observed: Sequence[Observed]) -> Stack:
     """Put real spectra on the grid, with telluric bands masked where they were left in."""
     stack = onto_grid([one.spectrum for one in observed])
-    where = np.ix_([not one.label.telluric_free for one in observed], _TELLURIC)
+    where = np.ix_(np.array([not one.label.telluric_free for one in observed]), _TELLURIC)
     stack.flux[where] = stack.ivar[where] = 0
     return stack
 

@@ -6,11 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
+from spectt.columns import Rows
 from spectt.measure import Measurements, measure
 from spectt.measure.basis import Basis, bundled_basis
 from spectt.measure.grid import RESOLVING_POWER, line_sigma
 from spectt.spectrum import Spectrum
 from spectt.training.kinds import (
+    KINDS,
     YOUNG,
     draw_activity,
     draw_conditions,
@@ -41,6 +43,24 @@ class Sample:
     teff: float
     logg: float
     veiling: float = 0.0
+
+
+def truth(samples: Sequence[Sample]) -> Rows:
+    """Return what is known about each sample, under lower-case names that no result has."""
+    return {
+        "teff": np.array([sample.teff for sample in samples]),
+        "teff_error": np.array([sample.star.label.teff_error for sample in samples]),
+        "kind": np.array([KINDS.index(sample.kind) for sample in samples], np.int8),
+        "star": np.array([sample.star.label.star for sample in samples], object),
+        "fold": np.array([sample.star.label.fold for sample in samples], np.int8),
+    }
+
+
+def as_observed(star: Star) -> Sample:
+    """Return a real spectrum as a sample, untouched."""
+    return Sample(
+        star.spectrum, star, "giant" if star.giant else "dwarf", star.label.teff, star.logg
+    )
 
 
 def blend(first: Light, second: Light, share: float) -> Light:
@@ -78,8 +98,8 @@ class Pool:
             and star.snr > _CLEAN_SNR
             and star.light.sigma < 1.05 * line_sigma(RESOLVING_POWER)
             and np.isfinite(star.lithium)
-            # Known Li-rich stars would be mislabelled copies of "giant" or "dwarf".
-            and not (star.teff < 5300 and star.lithium > 0.12 + 2 * star.lithium_error)
+            # The libraries hold a few young and Li-rich stars, which are no plain "dwarf".
+            and not (star.teff < 5300 and star.lithium > 0.07 + star.lithium_error)
         ]
 
     @cached_property
@@ -92,6 +112,7 @@ class Pool:
                 for star in self._clean
                 if star.giant == ("giant" in kind)
                 and low <= star.teff <= high
+                and (kind != "li_giant" or star.logg <= 3.2)
                 and (kind not in (*YOUNG, "pleiades") or star.logg > 4.1)
                 and (kind != "dwarf" or star.light.halpha > quiet_halpha(star.teff) - 2)
             ]

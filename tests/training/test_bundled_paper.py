@@ -9,6 +9,7 @@ import pytest
 from spectt.cli import run
 from spectt.inference import load_model
 from spectt.inference.bundle import model_card, training_rows
+from spectt.measure.basis import bundled_basis
 from spectt.training.paper import bundled, report, samples
 from spectt.training.paper.classifier import resampled_f1
 
@@ -28,6 +29,8 @@ def made(data, tmp_path_factory):
             bundled, "temperature_sample", partial(samples.temperature_sample, count=8000)
         )
         patch.setattr(bundled, "classifier_sample", partial(samples.classifier_sample, count=2500))
+        # Five bases would take a minute to fit, and they hold no label.
+        patch.setattr(bundled, "fold_bases", lambda stars: [bundled_basis()] * 5)
         assert run(["train", "paper", "--data", str(data), "-o", str(folder)]) == 0
     return folder, *kept
 
@@ -38,11 +41,11 @@ def figure(card, measure):
 
 def test_the_targets_hold_on_stars_that_training_never_saw(made):
     card = model_card(made[0])
-    assert figure(card, "Teff of LAMOST dwarfs with independent labels") <= 150
-    assert figure(card, "Recall of real T Tauri stars, degraded to S/N 50") >= 85
-    assert figure(card, "LAMOST K and M stars flagged") < 1
-    assert figure(card, "Real M dwarfs with simulated activity flagged") < 5
-    assert figure(card, "LAMOST stars above 5500 K given a Teff") < 3
+    assert figure(card, "Teff of all dwarfs with independent labels") <= 150
+    assert figure(card, "Recall at S/N 50") >= 85
+    assert figure(card, "Candidates among real LAMOST field stars") <= 2  # of over 200
+    assert figure(card, "Among simulated active M dwarfs") < 90  # of over 1,800
+    assert figure(card, "Stars above 5500 K given 5100 K or less") < 3
 
 
 def test_the_shipped_model_is_what_the_recipe_gives(made):

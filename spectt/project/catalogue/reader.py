@@ -27,7 +27,7 @@ class Catalogue:
         wanted = {f: self.fields[f] for f in fields or self.fields if f in self.fields}
         kinds = {name: kind(field, name) for field in wanted for name in wanted[field]}
         units = self.source.units
-        with _explained(self.path):
+        with naming_file(self.path):
             for chunk in self.source.read(kinds):
                 yield {field: values_of(field, wanted[field], units, chunk) for field in wanted}
 
@@ -35,7 +35,7 @@ class Catalogue:
 def open_catalogue(path: str | os.PathLike[str]) -> Catalogue:
     """Read a catalogue's header, refusing one that has nothing to match spectra by."""
     path = Path(path)
-    with _explained(path):
+    with naming_file(path):
         if not path.is_file():
             raise ReadError("there is no such file; check the path")
         source = formats.open_table(path)
@@ -64,7 +64,8 @@ def is_catalogue(path: str | os.PathLike[str]) -> bool:
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def naming_file(path: Path) -> Iterator[None]:
+    """Turn any failure to read a table into a `ReadError` that names its file."""
     try:
         yield
     except ReadError as error:

@@ -23,7 +23,7 @@ def _scatter(rows: Rows, which: np.ndarray) -> str:
     if len(given) < max(3, 0.2 * len(miss)):
         return f"out of range ({len(given)} of {len(miss)} given)"
     return (
-        f"{robust_scatter(given):.0f} K, offset {np.median(given):+.0f} K "
+        f"scatter {robust_scatter(given):.0f} K, offset {np.median(given):+.0f} K "
         f"({len(given)} of {len(miss)})"
     )
 
@@ -46,11 +46,11 @@ def temperatures(results: Results) -> Iterator[Figure]:
     lasp = (rows["method"] == "lasp") & (rows["snr"] > 15)
     independent = rows["method"] == "independent"
     groups = {
-        "M dwarfs, independent labels": ("75 K, offset 50 K", independent & (teff < 4000)),
-        "All dwarfs with independent labels": ("`paper`: 150 K", independent),
-        "Dwarfs at 4000-5100 K, LASP": ("100 K", lasp & ~giant & (teff <= 5100)),
-        "Stars at 5100-6500 K, LASP": ("100 K", lasp & (teff > 5100) & (teff <= 6500)),
-        "Giants up to 5100 K, LASP": ("130 K", lasp & giant & (teff <= 5100)),
+        "Teff of M dwarfs, independent labels": ("75 K, offset 50 K", independent & (teff < 4000)),
+        "Teff of all dwarfs with independent labels": ("`paper`: 150 K", independent),
+        "Teff of dwarfs at 4000-5100 K, LASP": ("100 K", lasp & ~giant & (teff <= 5100)),
+        "Teff of stars at 5100-6500 K, LASP": ("100 K", lasp & (teff > 5100) & (teff <= 6500)),
+        "Teff of giants up to 5100 K, LASP": ("130 K", lasp & giant & (teff <= 5100)),
     }
     for name, (target, which) in groups.items():
         yield name, target, _scatter(rows, which)
@@ -138,12 +138,13 @@ def _flagged(rows: Rows) -> str:
 
 def false_candidates(results: Results) -> Iterator[Figure]:
     """Yield the candidates among stars that are not young."""
-    yield "Real LAMOST field stars", "none", _flagged(results["lamost"])
+    yield "Candidates among real LAMOST field stars", "none", _flagged(results["lamost"])
+    yield "Among simulated active M dwarfs", "`paper`: 5%", _flagged(results["active"])
     for name in TEMPTATIONS:
-        yield f"The same, with {name}", "none", _flagged(results[name])
+        yield f"Among the LAMOST stars with {name}", "none", _flagged(results[name])
     field = results["field"]
     flagged = field["flag_TTS"] == 1
-    yield f"{len(flagged):,} simulated K and M field stars", "10 in 100,000", _flagged(field)
+    yield f"Among {len(flagged):,} simulated K and M field stars", "10 in 100,000", _flagged(field)
     for number, kind in enumerate(KINDS):
         if (of_kind := field["kind"] == number).any():
             yield f"Of those, `{kind}`", "", f"{flagged[of_kind].sum()} of {of_kind.sum():,}"

@@ -7,8 +7,8 @@ from spectt.inference import Model
 from spectt.training.accuracy import figures, plots
 from spectt.training.accuracy.trials import NOISE_DRAWS, run_trials, trials
 from spectt.training.library import Star
-from spectt.training.paper.text import markdown_table
-from spectt.training.refined.folds import teach, train
+from spectt.training.markdown import markdown_table
+from spectt.training.refined.folds import train
 
 _PAGE = """\
 # Accuracy
@@ -51,8 +51,9 @@ One coefficient of `EW_Li`, its correction among TiO bands, was set on these sam
 
 The simulated survey observes clean real stars again: 10% active, 20% giants, 0.2% Li-rich giants
 and 0.1% Pleiades-age K dwarfs; 2% with a nebula and 1% with a spike near Li; a tenth at S/N 20, a
-fifth at 30 and the rest at 50-100. It holds only the faults that we thought of, so a real survey
-will give more false candidates.
+fifth at 30 and the rest at 50-100. Stars that show Li of their own (over 0.07 Å plus one sigma)
+are not used as hosts, and Li-rich giants have log g up to 3.2. The survey holds only the faults
+that we thought of, so a real one will give more false candidates.
 
 {false_candidates}
 
@@ -71,13 +72,14 @@ def write_accuracy(
     stars: Sequence[Star], papers: Sequence[Model], folder: Path, survey_size: int = 100_000
 ) -> Path:
     """Write ``accuracy.md`` and its plots; ``papers[k]`` is a `paper` that never saw fold k."""
-    results = run_trials(stars, train(stars, teach(stars)).twins, papers, trials(survey_size))
+    refined = train(stars)
+    results = run_trials(stars, refined.bases, [papers, refined.folds], trials(survey_size))
     tables = {
         section.__name__: markdown_table(
             ("Measure", "Target", "`paper`", "`refined`"),
             (
-                (*paper, refined[-1])
-                for paper, refined in zip(*map(section, results.values()), strict=True)
+                (*first, second[-1])
+                for first, second in zip(*map(section, results.values()), strict=True)
             ),
         )
         for section in _SECTIONS

@@ -1,5 +1,6 @@
 """The experiments behind the accuracy table. Each star meets only models that never saw it."""
 
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,13 +11,13 @@ from joblib import Parallel, delayed
 from spectt.analysis import predict
 from spectt.columns import DEFAULT_PRIOR, Rows
 from spectt.inference import Model
-from spectt.measure.grid import WAVELENGTH
+from spectt.measure.basis import Basis
+from spectt.measure.grid import RESOLVING_POWER, WAVELENGTH
 from spectt.measure.resample import onto_grid
 from spectt.spectrum import Spectrum
 from spectt.training.kinds import draw_conditions
 from spectt.training.labels import FOLDS
 from spectt.training.library import Star
-from spectt.training.refined.folds import Twin, as_observed, truth
 from spectt.training.rows import joined
 from spectt.training.simulator import (
     Activity,
@@ -25,7 +26,16 @@ from spectt.training.simulator import (
     extinction_curve,
     observe,
 )
-from spectt.training.survey import Pool, Sample, measured_chunks, observe_young, survey
+from spectt.training.survey import (
+    Pool,
+    Sample,
+    as_observed,
+    draw_snr,
+    measured_chunks,
+    observe_young,
+    survey,
+    truth,
+)
 
 NOISE_DRAWS = 40
 RECALL_SNR = (50, 30, 20)
@@ -65,7 +75,10 @@ def _altered(
         flux = stack.flux[0]
         contaminate(flux, contamination, sample.star.velocity)
         ivar = stack.ivar[0] / np.where(factor, factor, np.inf) ** 2
-        yield replace(sample, spectrum=Spectrum(WAVELENGTH, flux * factor, ivar))
+        yield replace(
+            sample,
+            spectrum=Spectrum(WAVELENGTH, flux * factor, ivar, resolving_power=RESOLVING_POWER),
+        )
 
 
 def _library(stars: Sequence[Star], rng: np.random.Generator) -> Iterator[Sample]:
@@ -95,6 +108,11 @@ def _young(
         yield observe_young(star, snr, rng, Contamination(sulphur=sulphur))
 
 
+def _active(stars: Sequence[Star], rng: np.random.Generator) -> Iterator[Sample]:
+    pool = Pool(stars, (2500, 3900))
+    return (pool.sample("active", draw_snr(rng), rng) for _ in range(400))
+
+
 def _survey(
     count: int, prior: float, stars: Sequence[Star], rng: np.random.Generator
 ) -> Iterator[Sample]:
@@ -106,6 +124,7 @@ def trials(survey_size: int) -> dict[str, Trial]:
     return {
         "lamost": _lamost,
         "library": _library,
+        "active": _active,
         "field": partial(_survey, survey_size, 0.0),
         "made young": partial(_survey, survey_size // 20, 1.0),
         **{f"veiling {r}": partial(_veiled, r) for r in (0.0, 0.5)},
@@ -129,12 +148,18 @@ def _labels(samples: Sequence[Sample]) -> Rows:
 
 
 def _run_fold(
-    stars: Sequence[Star], twin: Twin, models: Sequence[Model], chosen: dict[str, Trial], seed: int
+    stars: Sequence[Star],
+    fold: int,
+    basis: Basis,
+    models: Sequence[Model],
+    chosen: dict[str, Trial],
 ) -> dict[tuple[str, str], list[Rows]]:
+    stars = [star for star in stars if star.label.fold == fold]
     found: dict[tuple[str, str], list[Rows]] = {}
-    for number, (name, trial) in enumerate(chosen.items()):
-        samples = trial(stars, np.random.default_rng([4, seed, number]))
-        for chunk, measured in measured_chunks(samples, twin.basis):
+    for name, trial in chosen.items():
+        # Seeded by name, so that a trial gives the same figures whichever others are run.
+        samples = trial(stars, np.random.default_rng([fold, zlib.crc32(name.encode())]))
+        for chunk, measured in measured_chunks(samples, basis):
             labels = _labels(chunk)
             for model in models:
                 rows = predict(measured, model, DEFAULT_PRIOR)[0] | labels
@@ -144,20 +169,22 @@ def _run_fold(
 
 def run_trials(
     stars: Sequence[Star],
-    twins: Sequence[Twin],
-    papers: Sequence[Model] | None,
+    bases: Sequence[Basis],
+    models: Sequence[Sequence[Model]],
     chosen: dict[str, Trial],
 ) -> dict[str, dict[str, Rows]]:
-    """Return each model's results in each experiment, beside the truth."""
-    models = [[*(papers or [])[k : k + 1], twin.model] for k, twin in enumerate(twins)]
+    """Return each model's results in each experiment, beside the truth.
+
+    ``bases[k]`` and ``models[...][k]`` never saw the stars of fold k.
+    """
     folds = Parallel(-1)(
-        delayed(_run_fold)([s for s in stars if s.label.fold == k], twin, models[k], chosen, k)
-        for k, twin in enumerate(twins)
+        delayed(_run_fold)(stars, k, basis, [twins[k] for twins in models], chosen)
+        for k, basis in enumerate(bases)
     )
     return {
         model: {
             name: joined(part for fold in folds for part in fold.get((model, name), []))
             for name in chosen
         }
-        for model in (one.name for one in models[0])
+        for model in (twins[0].name for twins in models)
     }

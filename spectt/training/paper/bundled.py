@@ -10,20 +10,14 @@ from spectt.columns import MEASURED, TEFF_INDICES, Rows
 from spectt.inference import Model
 from spectt.inference.bundle import check_destination, save_model
 from spectt.inference.paper import TreeThermometer
+from spectt.training.accuracy.card import card_figures
+from spectt.training.basis import fold_bases
 from spectt.training.boosting import Boosting, as_trees
 from spectt.training.labels import CREDIT, FOLDS
 from spectt.training.library import Star, load_stars
-from spectt.training.paper.checks import real_star_table
-from spectt.training.paper.classifier import (
-    STORED,
-    assess,
-    fit_classifier,
-    judgeable,
-    search_kernels,
-)
+from spectt.training.paper.classifier import STORED, fit_classifier, judgeable
 from spectt.training.paper.regressor import fit_regressor
 from spectt.training.paper.samples import classifier_sample, temperature_sample
-from spectt.training.paper.text import classifier_section
 from spectt.training.phoenix import Atmosphere, reference_models
 from spectt.training.rows import matrix, taken
 
@@ -52,16 +46,13 @@ measurements, for retraining.
 Credit: PHOENIX (Husser et al. 2013, rebuilt from Gully-Santiago et al. 2017);
 {credit}
 
-## Figures on real stars
+## Figures
 
-Each star is judged by models that never saw it (five folds by star). The basis of old stars that
-gives velocities and the Li continuum is the shipped one in every fold.
+On real stars that training never saw (five folds by star). The young stars and the active dwarfs
+passed through the simulator. The manual's accuracy page has the method, and its evaluation page the
+paper's own statistics and the search over kernels.
 
 {real}
-
-## The classifier on its simulated sample
-
-{classifier}
 
 ## Limits
 
@@ -126,8 +117,7 @@ def train_paper(data: Path, folder: Path) -> Model:
         labelled=sum(np.isfinite(star.label.teff) for star in stars),
         models=len(models),
         credit=CREDIT,
-        real=real_star_table(stars, training.folds),
-        classifier=classifier_section(assess(training.sample), search_kernels(training.sample)),
+        real=card_figures(stars, fold_bases(stars), training.folds),
         coolest=thermometer.coolest_validated,
     )
     kept = {name: training.sample[name] for name in (*STORED, *(one.name for one in MEASURED))}

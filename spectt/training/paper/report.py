@@ -10,11 +10,12 @@ from spectt.analysis import analyse_many
 from spectt.columns import ALL_INDICES, TEFF_INDICES
 from spectt.training.boosting import Boosting
 from spectt.training.library import Star
+from spectt.training.markdown import markdown_table
 from spectt.training.paper import plots
 from spectt.training.paper.bundled import Training
 from spectt.training.paper.classifier import assess, resampled_f1, search_kernels
 from spectt.training.paper.regressor import diagnose
-from spectt.training.paper.text import classifier_section, markdown_table, regressor_section
+from spectt.training.paper.text import classifier_section, regressor_section
 from spectt.training.rows import matrix
 
 FEATURES = (*(name for name in ALL_INDICES if name.startswith("L_")), "Halpha", "Lith")

@@ -1,15 +1,10 @@
 """The Markdown of the model cards and the report."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
+from spectt.training.markdown import markdown_table
 from spectt.training.paper.classifier import COMPONENTS, KERNELS, Assessment
 from spectt.training.paper.regressor import Diagnosis, Score, Trial
-
-
-def markdown_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
-    """Return a table in Markdown."""
-    lines = (header, ["---"] * len(header), *rows)
-    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
 
 
 def _cells(score: Score) -> tuple[str, str]:

@@ -1,6 +1,5 @@
 """The bundled `refined` model and its card."""
 
-from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -8,14 +7,12 @@ import numpy as np
 from spectt.columns import DEFAULT_PRIOR, MEASURED, Rows
 from spectt.inference import Model
 from spectt.inference.bundle import check_destination, save_model
-from spectt.training.accuracy import figures
-from spectt.training.accuracy.trials import run_trials, trials
+from spectt.training.accuracy.card import card_figures
 from spectt.training.kinds import KINDS, YOUNG
 from spectt.training.labels import CREDIT
 from spectt.training.library import load_stars
-from spectt.training.paper.text import markdown_table
 from spectt.training.refined.classifier import survey_weights
-from spectt.training.refined.folds import Training, teach, train
+from spectt.training.refined.folds import Training, train
 from spectt.training.rows import taken
 
 _KEPT_ROWS = 6000
@@ -39,8 +36,8 @@ Credit: {credit}
 
 ## Figures
 
-On real stars that training never saw (five folds by star). The young stars were degraded to
-LAMOST by the simulator. The accuracy page of the manual has the method and the false candidates.
+On real stars that training never saw (five folds by star). The young stars and the active dwarfs
+passed through the simulator. The manual's accuracy page has the method and the other figures.
 
 {figures}
 
@@ -76,15 +73,12 @@ def train_refined(data: Path, folder: Path) -> Model:
     """Train the model on the reference data in ``data``, and save it with its card."""
     check_destination(folder)
     stars = load_stars(data)
-    training = train(stars, teach(stars))
-    chosen = {name: trial for name, trial in trials(0).items() if name.startswith(("lam", "young"))}
-    results = run_trials(stars, training.twins, None, chosen)["refined"]
-    shown = chain(islice(figures.temperatures(results), 5), islice(figures.young_stars(results), 3))
+    training = train(stars)
     model = training.model
     card = _CARD.format(
         labelled=sum(np.isfinite(star.label.teff) for star in stars),
         credit=CREDIT,
-        figures=markdown_table(("Measure", "Result"), ((one[0], one[2]) for one in shown)),
+        figures=card_figures(stars, training.bases, training.folds),
         coolest=model.thermometer.coolest_validated,
     )
     rows = _kept_rows(training)

@@ -27,7 +27,7 @@ _DRAWN = {"dwarf": 0.2, "active": 0.3, "giant": 0.06, "li_giant": 0.06, "pleiade
 _DRAWN |= {"wtts": 0.18, "ctts": 0.1}
 _REAL_YOUNG = 0.25
 #: For Li, asinh H-alpha and log g: the least width of a kind, and the chance of a stray value.
-_LEAST_WIDTH = {False: (0.012, 0.15, 0.05), True: (0.06, 0.35, 0.2)}
+_LEAST_WIDTH = {False: (0.012, 0.15, 0.09), True: (0.06, 0.35, 0.2)}
 _STRAY = {False: (2e-4, 0.02, 0.005), True: (0.02, 0.02, 0.002)}
 #: Among G stars, Li lasts for a billion years, and T Tauri stars are rarer than among K and M.
 _G_TEFF, _G_LITHIUM_RICH, _G_YOUNG = (5100, 5700), (1, 10), (1, 0.2)

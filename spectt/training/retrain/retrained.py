@@ -8,7 +8,7 @@ from typing import NamedTuple
 from spectt.columns import Rows
 from spectt.inference import Model
 from spectt.inference.bundle import save_model
-from spectt.training.paper.text import markdown_table
+from spectt.training.markdown import markdown_table
 
 
 class Figure(NamedTuple):

@@ -9,7 +9,7 @@ from sklearn.linear_model import RidgeCV
 
 from spectt.analysis import ModelChoice
 from spectt.batch import Batch
-from spectt.columns import Rows, blank_rows
+from spectt.columns import Rows, Status, blank_rows
 from spectt.errors import SpecTTError
 from spectt.inference import Model, load_model
 from spectt.inference.bundle import save_model, training_rows
@@ -164,5 +164,8 @@ def recalibrate_files(
         plain = project.path.with_name("model")
         save_model(plain, model.name, plain_thermometer(model), model.classifier, "")
         Batch(project, paths, model=plain, options=options).run()
-        rows = project.columns(_NEEDED)
+        rows = project.columns((*_NEEDED, "status", "message"))
+    if (rows["status"] == Status.error).all():
+        cause = next(iter(rows["message"]), "none were found")
+        raise SpecTTError(f"No spectrum in {', '.join(map(str, paths))} could be read: {cause}")
     return recalibrate(rows, reference_temperatures(rows, table, column), model)
