@@ -8,6 +8,7 @@ time, vets 200 candidates of the first. The old and the new model then judge the
 
 import argparse
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -16,12 +17,13 @@ import numpy as np
 
 from spectt.analysis import analyse_many, rejudge
 from spectt.columns import Rows
+from spectt.errors import SpecTTError
 from spectt.inference.paper import MIN_RECOVERED
 from spectt.lines import LITHIUM
 from spectt.spectrum import Spectrum
 from spectt.training.kinds import draw_activity, draw_conditions
 from spectt.training.library import load_stars
-from spectt.training.paper.text import markdown_table
+from spectt.training.markdown import markdown_table
 from spectt.training.retrain import retrain
 from spectt.training.retrain.verdicts import false_at_recall
 from spectt.training.rows import chunks, joined, taken
@@ -31,6 +33,9 @@ from spectt.training.survey import Pool, draw_contamination, draw_snr, survey
 FIELD, YOUNG, IMPOSTORS, VERDICTS = 15_000, 300, 400, 200
 PRIOR = YOUNG / FIELD
 SLIPS = 0.03
+HEADER = ("Rejected", "False before", "Share left at the same recall")
+HEADER += ("Change in recall (points)", "Shown as better")
+TIMES: list[tuple[float, float]] = []
 
 Random = np.random.Generator
 
@@ -94,34 +99,35 @@ def score(rows: Rows) -> np.ndarray:
 
 
 def vet(rows: Rows, order: str, rng: Random) -> Rows:
-    """Return 200 of the candidates with their verdicts: the most probable ones, or any."""
+    """Return candidates with their verdicts: the 200 most probable ones, any 200, or all."""
     queue = rng.permutation(np.flatnonzero(rows["flag_TTS"] == 1))
     if order == "top":
         queue = queue[np.argsort(-score(rows)[queue], kind="stable")]
-    vetted = taken(rows, queue[:VERDICTS])
+    vetted = taken(rows, queue if order == "all" else queue[:VERDICTS])
     accepted = vetted["young"] ^ (rng.random(len(vetted["p"])) < SLIPS)
     ids = rng.integers(1, 2**63, len(accepted), np.uint64)
     return vetted | {"verdict": np.where(accepted, "accept", "reject"), "id_high": ids}
 
 
-def outcome(vetted: Rows, test: Rows, model: str) -> list[object]:
+def outcome(vetted: Rows, test: Rows, model: str) -> dict[str, object]:
+    """Retrain, and compare old and new on the survey that was not vetted."""
+    counts = {"Rejected": (vetted["verdict"] == "reject").sum()}
     started = time.process_time()
-    retrained = retrain(vetted, model, PRIOR)
-    took = time.process_time() - started
+    try:
+        retrained = retrain(vetted, model, PRIOR)
+    except SpecTTError:
+        return counts
+    fitted = time.process_time()
     new, young = rejudge(test, retrained.model, PRIOR), test["young"]
+    TIMES.append((fitted - started, (time.process_time() - fitted) / len(young) * 1e6))
     found, false = (
         [int((rows["flag_TTS"][which] == 1).sum()) for rows in (test, new)]
         for which in (young, ~young)
     )
-    level = false_at_recall(score(new), young, found[0])
-    return [
-        (vetted["verdict"] == "reject").sum(),
-        f"{false[0]} to {level} ({level / false[0]:.2f})",
-        f"{false[1]}",
-        f"{found[0] / YOUNG:.0%} to {found[1] / YOUNG:.0%}",
-        "yes" if retrained.better else "no",
-        f"{took:.1f}",
-    ]
+    left = false_at_recall(score(new), young, found[0]) / false[0]
+    change = f"{100 * (found[1] - found[0]) / YOUNG:+.0f}"
+    shown = "yes" if retrained.better else "no"
+    return counts | dict(zip(HEADER[1:], (false[0], f"{left:.2f}", change, shown), strict=True))
 
 
 def main() -> None:
@@ -135,7 +141,7 @@ def main() -> None:
     fields = [
         analysed((one.spectrum for one in survey(pool, FIELD, rng)), model, False) for pool in pools
     ]
-    lines = []
+    results = defaultdict(list)
     for seed in range(options.seeds):
         rng = np.random.default_rng([1, seed])
         young = [analysed(young_stars(pool, rng), model, True) for pool in pools]
@@ -146,11 +152,16 @@ def main() -> None:
                 )
                 for pool, *parts in zip(pools, fields, young, strict=True)
             )
-            for order in ("random", "top"):
-                lines.append([name, order, seed, *outcome(vet(first, order, rng), second, model)])
-    header = ("Impostor", "Vetted", "Seed", "Rejected", "False at the same recall")
-    header += ("False at the new threshold", "Recall", "Shown as better", "CPU s")
-    print(markdown_table(header, sorted(lines)))
+            for order in ("random", "top", "all"):
+                results[order, name].append(outcome(vet(first, order, rng), second, model))
+    lines = (
+        [*key, *(", ".join(str(seed.get(column, "-")) for seed in seeds) for column in HEADER)]
+        for key, seeds in sorted(results.items(), key=lambda item: item[0][0], reverse=True)
+    )
+    print(markdown_table(("Vetted", "Impostor", *HEADER), lines))
+    print(
+        "CPU seconds to retrain: {:.1f}; to re-rank a million: {:.0f}".format(*np.median(TIMES, 0))
+    )
 
 
 if __name__ == "__main__":

@@ -3,7 +3,8 @@
     python benchmarks/window.py [--rows 2000000] [--keep FILE.spectt] [--spectra FOLDER]
 
 It needs a display; `xvfb-run -s "-screen 0 1366x768x24"` will do. A stall is the longest time
-that a 1 ms timer of the interface had to wait. Each part runs in a process of its own.
+that a 1 ms timer of the interface had to wait. On a busy machine, trust the CPU times in
+brackets. Each part runs in a process of its own.
 """
 
 import argparse
@@ -27,6 +28,10 @@ app.processEvents(); print(flush=True)
 """
 
 
+def clocks() -> tuple[float, float]:
+    return time.perf_counter(), time.process_time()
+
+
 class Bench:
     """A window, with a watch on its stalls."""
 
@@ -43,14 +48,19 @@ class Bench:
         self.window.activateWindow()
         self.app = QApplication.instance()
         self.session, self.spectra = self.window.session, self.window.session.spectra
-        self.stall, self._beat = 0.0, time.perf_counter()
+        self.restart()
         self._pulse = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer, timeout=self._tick)
         self._pulse.start()
         self.until(self.window.isActiveWindow)
 
     def _tick(self) -> None:
-        now = time.perf_counter()
-        self.stall, self._beat = max(self.stall, now - self._beat), now
+        before, self._beat = self._beat, clocks()
+        self._stall = [
+            max(old, b - a) for old, a, b in zip(self._stall, before, self._beat, strict=True)
+        ]
+
+    def restart(self) -> None:
+        self._stall, self._beat = [0.0, 0.0], clocks()
 
     def until(self, condition: Callable[[], object]) -> None:
         from PySide6.QtCore import QEventLoop
@@ -70,17 +80,18 @@ class Bench:
         return self.session.browser.listing.query is self.session.browser.query
 
     def report(self, label: str, text: str) -> None:
-        print(f"{label:46}{text:42}stall {self.stall * 1e3:4.0f} ms", flush=True)
-        self.stall, self._beat = 0.0, time.perf_counter()
+        wall, cpu = (1e3 * seconds for seconds in self._stall)
+        print(f"{label:38}{text:36}stall {wall:4.0f} ms (CPU {cpu:.0f})", flush=True)
+        self.restart()
 
     def timed(self, label: str, action: Callable[[], object], done: Callable[[], object]) -> None:
-        start = time.perf_counter()
+        start = clocks()
         action()
         self.until(done)
         self.app.processEvents()
-        took = time.perf_counter() - start
+        wall, cpu = (1e3 * (b - a) for a, b in zip(start, clocks(), strict=True))
         self.rest(0.6)  # The plots and the spectrum follow, and their stalls count too.
-        self.report(label, f"{took * 1e3:6.0f} ms")
+        self.report(label, f"{wall:6.0f} ms (CPU {cpu:.0f})")
 
     def keys(self, label: str, key: str) -> None:
         import numpy as np
@@ -109,7 +120,7 @@ def start(home: str, _: str) -> None:
 def vetting(home: str, folder: str) -> None:
     bench = Bench(home)
     window, session = bench.window, bench.session
-    bench.stall = 0
+    bench.restart()
     bench.timed(
         "Drop a folder, to the first spectrum",
         lambda: (window.open([folder]), window.trigger("show_all")),
@@ -133,7 +144,7 @@ def vetting(home: str, folder: str) -> None:
         os.link(file, many / f"{number}-{file.name}")
     window.open([str(many)])
     total = session.browser.listing.total
-    bench.stall, bench._beat = 0, time.perf_counter()
+    bench.restart()
     bench.until(lambda: session.browser.listing.total > total + 500)
     bench.keys("Next, held down, during a batch", "Right")
     bench.keys("Accept, during a batch", "A")
@@ -147,7 +158,7 @@ def large(home: str, path: str) -> None:
 
     bench = Bench(home)
     window, browser = bench.window, bench.session.browser
-    bench.stall = 0
+    bench.restart()
     bench.timed("Open the large project", lambda: window.open([path]), bench.listed)
     bench.until(lambda: bench.spectra.result and bench.drawn())
     bench.report("Its first spectrum", "")

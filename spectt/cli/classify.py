@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from spectt.cli.export import Choice
-from spectt.cli.options import Reading
+from spectt.cli.options import Reading, say
 from spectt.errors import SpecTTError
 
 if TYPE_CHECKING:
@@ -89,17 +89,17 @@ def classify(
                 ).run()
         except KeyboardInterrupt:
             kept = f"Run the same command to go on: {project} keeps what is done."
-            _say("Stopped.", kept if project else "With --project, a stopped run can go on later.")
+            say("Stopped.", kept if project else "With --project, a stopped run can go on later.")
             raise
         selection = choice.selection(found(outcome, sources or opened.sources))
         try:
             for match in catalogue.attach(opened, catalog):
-                _say(match)
+                say(match)
             read = print_summary(opened, outcome, sys.stderr if output else sys.stdout)
             if choice.cuts:
-                _say(export.cuts_report(opened))
+                say(export.cuts_report(opened))
             if output:
-                _say(f"Wrote {export.export(opened, output, selection):,} rows to {output}.")
+                say(f"Wrote {export.export(opened, output, selection):,} rows to {output}.")
             else:
                 print_candidates(opened, export.select(opened, selection)[0])
         except SpecTTError:
@@ -112,8 +112,4 @@ def _rescue(project: "Project", analysed: int) -> None:
     """Keep a temporary project whose table failed, if it took long to fill."""
     if project.temporary and analysed >= _WORTH_KEEPING:
         project.preserve()
-        _say(f"The results are kept for now. Use: spectt export {project.path} -o TABLE")
-
-
-def _say(*words: object) -> None:
-    print(*words, file=sys.stderr)
+        say(f"The results are kept for now. Use: spectt export {project.path} -o TABLE")

@@ -1,9 +1,8 @@
 """``spectt evaluate``."""
 
-import sys
 from pathlib import Path
 
-from spectt.cli.options import Output
+from spectt.cli.options import Output, say
 
 
 def evaluate(*, data: Path, output: Output) -> None:
@@ -25,5 +24,5 @@ def evaluate(*, data: Path, output: Output) -> None:
     stars = load_stars(data)
     output.mkdir(parents=True, exist_ok=True)
     paper = train(stars, reference_models(data))
-    print(f"Wrote {write_report(stars, paper, output)}.", file=sys.stderr)
-    print(f"Wrote {write_accuracy(stars, paper.folds, output)}.", file=sys.stderr)
+    say(f"Wrote {write_report(stars, paper, output)}.")
+    say(f"Wrote {write_accuracy(stars, paper.folds, output)}.")

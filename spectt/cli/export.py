@@ -1,6 +1,5 @@
 """``spectt export``, and the options that choose rows."""
 
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from spectt.cli.options import Output
+from spectt.cli.options import Output, say
 from spectt.errors import SpecTTError
 
 if TYPE_CHECKING:
@@ -91,16 +90,12 @@ def export(
     selection = choice.selection()
     with Project(project) as opened:
         for match in catalogue.attach(opened, catalog) if catalog else ():
-            _say(match)
+            say(match)
         if opened.unfinished:
-            _say(f"{project}: its last run has not finished, so spectra may be missing.")
-        _say(f"Wrote {exports.export(opened, output, selection):,} rows to {output}.")
+            say(f"{project}: its last run has not finished, so spectra may be missing.")
+        say(f"Wrote {exports.export(opened, output, selection):,} rows to {output}.")
         if choice.cuts:
-            _say(exports.cuts_report(opened))
+            say(exports.cuts_report(opened))
         if spectra:
             copied = selection if choice.accepted else replace(selection, which="candidates")
-            _say(f"Copied {exports.copy_spectra(opened, spectra, copied):,} spectra to {spectra}.")
-
-
-def _say(message: object) -> None:
-    print(message, file=sys.stderr)
+            say(f"Copied {exports.copy_spectra(opened, spectra, copied):,} spectra to {spectra}.")

@@ -1,9 +1,8 @@
 """``spectt merge``."""
 
-import sys
 from pathlib import Path
 
-from spectt.cli.options import Output
+from spectt.cli.options import Output, say
 from spectt.errors import SpecTTError
 
 _SHOWN = 30
@@ -35,4 +34,4 @@ def merge(projects: list[Path], /, *, output: Output) -> None:
             print(f"  {Path(name).name}  {', '.join(said)}")
     if len(agreement.disputed) > _SHOWN:
         print(f"  and {len(agreement.disputed) - _SHOWN:,} more")
-    print(f"Wrote {output}. To go through it, run: spectt {output}", file=sys.stderr)
+    say(f"Wrote {output}. To go through it, run: spectt {output}")

@@ -1,5 +1,6 @@
-"""Options that several commands share."""
+"""What several commands share: options, and the stream for messages."""
 
+import sys
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -10,6 +11,11 @@ if TYPE_CHECKING:
     from spectt.io import ReadOptions
 
 Output = Annotated[Path, Parameter(name=["--output", "-o"])]
+
+
+def say(*words: object) -> None:
+    """Tell the user something, on standard error, which leaves standard output to the results."""
+    print(*words, file=sys.stderr)
 
 
 @Parameter(name="*", group="What a file does not say (LAMOST, SDSS and DESI files ignore these)")

@@ -1,14 +1,12 @@
 """``spectt plot``: the vetting view as a figure, with no display."""
 
-import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter, validators
 
-from spectt.cli.options import Output, Reading
+from spectt.cli.options import Output, Reading, say
 from spectt.errors import ReadError, SpecTTError
 
 if TYPE_CHECKING:
@@ -84,7 +82,7 @@ def plot(
         if population:
             save_population(project.columns(POPULATION_COLUMNS, rows), output)
         elif len(rows) == 1:
-            save_spectrum(_result(project, rows[0]), output, options, card=not no_card)
+            save_spectrum(project.result(rows[0]), output, options, card=not no_card)
         elif output.suffix.lower() == ".pdf":
             pages = save_pages(_results(project, rows), output, options, card=not no_card)
         else:
@@ -92,7 +90,7 @@ def plot(
                 f"{output}: one image cannot hold {len(rows):,} spectra. End the name in .pdf for "
                 "a page each, choose one with --find, or use --population."
             )
-    print(f"Wrote {output}" + f" ({pages:,} pages)" * (pages > 1), file=sys.stderr)
+    say(f"Wrote {output}" + f" ({pages:,} pages)" * (pages > 1))
 
 
 def _band_names(bands: str) -> tuple[str, ...]:
@@ -135,15 +133,6 @@ def _chosen(project: "Project", path: Path, which: Which | None, find: str) -> "
     return rows[wanted]
 
 
-def _result(project: "Project", row: int) -> "Result":
-    """Return a row's arrays under the table's own values, verdict and threshold included."""
-    from spectt.analysis import analyse
-    from spectt.result import row_values
-
-    result = analyse(project.spectrum(int(row)), project.model, project.prior, all_indices=True)
-    return replace(result, values={**result.values, **row_values(project.columns(None, [row]), 0)})
-
-
 def _results(project: "Project", rows: "np.ndarray") -> Iterator["Result"]:
     from rich.console import Console
     from rich.progress import track
@@ -151,6 +140,6 @@ def _results(project: "Project", rows: "np.ndarray") -> Iterator["Result"]:
     console = Console(stderr=True)
     for row in track(rows, "Drawing", console=console, disable=not console.is_terminal):
         try:
-            yield _result(project, row)
+            yield project.result(row)
         except ReadError as error:
-            print(f"Left out: {error}", file=sys.stderr)
+            say(f"Left out: {error}")

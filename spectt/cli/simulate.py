@@ -1,10 +1,11 @@
 """``spectt simulate``."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter, validators
+
+from spectt.cli.options import say
 
 Natural = Annotated[int, Parameter(validator=validators.Number(gte=0))]
 
@@ -24,4 +25,4 @@ def simulate(folder: Path, /, *, count: Natural = 100, seed: Natural = 0) -> Non
     from spectt.training.simulate import write_simulated
 
     write_simulated(folder, count, seed)
-    print(f"Wrote {count:,} simulated spectra to {folder}", file=sys.stderr)
+    say(f"Wrote {count:,} simulated spectra to {folder}")

@@ -1,13 +1,12 @@
 """``spectt train``."""
 
-import sys
 from itertools import count
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import App, Parameter
 
-from spectt.cli.options import Output, Reading
+from spectt.cli.options import Output, Reading, say
 from spectt.errors import SpecTTError
 
 train = App(name="train", help="Fit a model, and save it as a folder that --model can name.")
@@ -29,7 +28,7 @@ def _destination(output: Path | None, stem: str) -> Path:
 def _saved(folder: Path, report: object = "") -> None:
     if report:
         print(report)
-    print(f"Wrote {folder}. To use it: spectt classify PATH --model {folder}", file=sys.stderr)
+    say(f"Wrote {folder}. To use it: spectt classify PATH --model {folder}")
 
 
 @train.command(sort_key=0)
@@ -76,7 +75,6 @@ def tts(
 
 def _from_verdicts(path: Path, folder: Path, adopt: bool) -> None:
     from spectt.project import Project
-    from spectt.project.catalogue import attach
     from spectt.training.retrain import retrain_project
 
     with Project(path) as project:
@@ -84,10 +82,9 @@ def _from_verdicts(path: Path, folder: Path, adopt: bool) -> None:
         _saved(retrained.save(folder), retrained)
         if adopt and retrained.better:
             project.rejudge(folder.absolute())
-            attach(project)
-            print(f"{path} now uses {folder}.", file=sys.stderr)
+            say(f"{path} now uses {folder}.")
         elif adopt:
-            print(f"{path} keeps its model, as the new one is not better.", file=sys.stderr)
+            say(f"{path} keeps its model, as the new one is not better.")
 
 
 @train.command(sort_key=1)
@@ -185,4 +182,4 @@ def basis(*, data: Path, output: Output) -> None:
     from spectt.training.basis import train_basis
 
     train_basis(data, output)
-    print(f"Wrote {output}.", file=sys.stderr)
+    say(f"Wrote {output}.")

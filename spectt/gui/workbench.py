@@ -39,6 +39,9 @@ class Workbench(QSplitter):
     """Table, spectrum over population, and result over verdict."""
 
     view_changed = Signal()
+    filters: FilterBar
+    view: SpectrumView
+    panel: VerdictPanel
 
     def __init__(self, session: Session, trigger: Callable[[str], None]) -> None:
         super().__init__()

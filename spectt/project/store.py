@@ -6,6 +6,7 @@ import tempfile
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -18,6 +19,7 @@ from spectt.project.database import Database, get_setting, set_setting
 from spectt.project.locations import release_archives, relocated
 from spectt.project.spectra import analyse_kept, load_spectrum
 from spectt.project.verdicts import Standing, Verdict, VerdictLog
+from spectt.result import Result, row_values
 from spectt.spectrum import Spectrum
 
 if TYPE_CHECKING:
@@ -204,6 +206,13 @@ class Project:
         Raises `ReadError` if it was never read, or if its file has gone or changed.
         """
         return load_spectrum(self.database, row)
+
+    def result(self, row: int) -> Result:
+        """Return a row's values, verdict included, with the arrays behind them for drawing."""
+        from spectt.analysis import analyse
+
+        result = analyse(self.spectrum(int(row)), self.model, self.prior, all_indices=True)
+        return replace(result, values={**result.values, **row_values(self.columns(None, [row]), 0)})
 
     def keep(self, spectrum: Spectrum) -> None:
         """Keep a spectrum's pixels, as a batch does for every candidate."""

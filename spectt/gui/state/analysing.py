@@ -114,15 +114,12 @@ class Analysing:
 
         def work(job: Job) -> int:
             from spectt.inference import load_model
-            from spectt.project.catalogue import attach
 
             if project is None:
                 load_model(model or chosen[0])
                 return 0
             model_now, prior_now = _settings(project, chosen)
-            left = project.rejudge(model or model_now, prior or prior_now, job.step)
-            attach(project, (), lambda rows: job.step())
-            return left
+            return project.rejudge(model or model_now, prior or prior_now, job.step)
 
         def done(left: int) -> None:
             session.model, session.prior = model or session.model, prior or session.prior

@@ -77,6 +77,7 @@ class Lister:
         self._buffers: Rows = {}
         self._size = 0
         self._name_ranks: tuple[int, np.ndarray] | None = None
+        self._found: tuple[int, str, np.ndarray] | None = None
         self._last = Listing()
         self._counted: Standings = {}
 
@@ -139,7 +140,9 @@ class Lister:
         return Listing(query, self._revision, columns, order, positions, passes, plotted)
 
     def _search(self, text: str, rows: Rows, standings: Standings) -> np.ndarray:
-        found = self._project.search(text)[: self._size]
+        if self._found is None or self._found[:2] != (self._revision, text):
+            self._found = self._revision, text, self._project.search(text)[: self._size]
+        found = self._found[2].copy()
         if text.isdecimal() and len(text) < 20:
             found |= (rows["obsid"] == int(text)) | (rows["gaia_source_id"] == int(text))
         noted = [
@@ -159,7 +162,7 @@ class Lister:
             return rows[name]
         if self._name_ranks is None or self._name_ranks[0] != self._revision:
             ranks = self._project.ranks("designation")[: self._size]
-            if (unnamed := ranks < 0).any():
+            if (unnamed := (ranks < 0) & (rows["id_high"] != 0)).any():
                 by_file = self._project.ranks("file")[: self._size]
                 ranks = np.where(unnamed, self._size + by_file, ranks)
             self._name_ranks = self._revision, ranks

@@ -1,7 +1,6 @@
 """What leaves the window: tables, copies of spectra and figures, all made in the background."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +12,6 @@ from spectt.figures.scene import ViewOptions
 from spectt.gui.state.events import Lane
 from spectt.gui.state.jobs import Job
 from spectt.gui.state.session import Session
-from spectt.gui.state.spectra import load_result
 from spectt.project import Project
 from spectt.result import Result
 
@@ -51,16 +49,12 @@ def copy_spectra(session: Session, folder: Path, selection: "Selection") -> None
 
 def save_spectrum(session: Session, path: Path, options: ViewOptions) -> None:
     """Draw the spectrum on screen as a figure."""
-    result, row, epochs = (
-        session.spectra.result,
-        session.spectra.row,
-        session.spectra.epoch_results(),
-    )
-    if result is None or row is None:
+    row, epochs = session.spectra.row, session.spectra.epoch_results()
+    if session.spectra.result is None or row is None:
         raise SpecTTError("There is no spectrum on screen to draw.")
 
     def work(project: Project, job: Job) -> str:
-        figures.save_spectrum(_with_verdict(project, row, result), path, options, epochs)
+        figures.save_spectrum(project.result(row), path, options, epochs)
         return f"Wrote {path}"
 
     _start(session, "Drawing", work)
@@ -96,11 +90,6 @@ def _results(project: Project, rows: np.ndarray, job: Job) -> Iterator[Result]:
     for done, row in enumerate(rows.tolist()):
         job.step(done, len(rows))
         try:
-            yield _with_verdict(project, row, load_result(project, row)[1])
+            yield project.result(row)
         except ReadError:
             continue
-
-
-def _with_verdict(project: Project, row: int, result: Result) -> Result:
-    said = project.verdicts([row])
-    return replace(result, values={**result.values, **asdict(said[row])}) if said else result
