@@ -42,7 +42,8 @@ def apply_theme(name: str) -> None:
     QApplication.setPalette(palette)
     # Fusion outlines a tick box in a darker shade, which is lost on a dark window.
     palette.setColor(_Role.Base, QColor(theme.border if dark else theme.surface).lighter(125))
-    QApplication.setPalette(palette, "QCheckBox")  # type: ignore[arg-type]
+    for kind in ("QCheckBox", "QRadioButton"):
+        QApplication.setPalette(palette, kind)  # type: ignore[arg-type]
 
 
 def colours() -> Palette:

@@ -21,7 +21,7 @@ PARTS = ("log_bf_Li", "log_bf_Ha", "log_bf_logg")
 #: Any star can show a value that is not its kind's: an artefact at Li, a nebula without [N II],
 #: a wrong gravity. These are the centres and widths of such values, in the order of `features`.
 _STRAY_CENTRE = np.array([0.15, -2.0, 3.5], np.float32)[:, None]
-_STRAY_WIDTH = np.array([0.3, 1.6, 1.2], np.float32)[:, None]
+_STRAY_WIDTH = np.array([0.3, 1.0, 1.2], np.float32)[:, None]
 #: The draws at the 16th and 84th percentiles.
 _INTERVAL = (159, 840)
 

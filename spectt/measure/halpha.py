@@ -81,7 +81,8 @@ def measure_halpha(photosphere: Photosphere, nebula: Nebula, sigma: np.ndarray) 
                 Caution.spike_at_halpha: (fit.spikes & (np.abs(distance) < 10)).any(axis=1),
                 Caution.masked_at_halpha: coverage(window.ivar > 0, even[1]) < 0.95,
                 Caution.nebular_lines: real & (gas < 0),
-                Caution.sky_residuals: real & (gas > 0),
+                # No star absorbs more light than it has.
+                Caution.sky_residuals: real & (gas > 0) | (fit.model.min(axis=1) < -0.1 * level),
             }
         ),
     }

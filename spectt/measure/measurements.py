@@ -1,7 +1,7 @@
 """Everything that is measured on a batch of spectra, before any model sees it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -83,6 +83,9 @@ def measure(
     basis = basis or bundled_basis()
     stack = onto_grid(with_resolution(spectra, basis))
     fit = fit_photosphere(stack, basis)
+    star = shows_star(fit)
+    # Without stellar lines the velocity is noise, and would move the fit off an emitter's H-alpha.
+    fit = replace(fit, shift=fit.shift * star)
     velocity = velocity_of(fit.shift)
     indices = measure_indices(stack, velocity, ALL_INDICES if all_indices else PAPER_INDICES)
     nebula = find_nebula(fit)
@@ -96,7 +99,6 @@ def measure(
     rows = indices.rows | lithium.rows | halpha.rows
     for name, gaussian in gaussians.items():
         rows |= {name: gaussian.ew, f"e_{name}": gaussian.error, f"n_{name}": gaussian.recovered}
-    star, snr = shows_star(fit), rows["snr"]
     fitted = fit.block_pixels.any(axis=1)
     noise = fit.shift_error * PIXEL_VELOCITY * np.sqrt(np.maximum(fit.chi2, 1))
     rows |= {
@@ -105,12 +107,12 @@ def measure(
         "chi2": np.where(fitted, fit.chi2, np.nan),
         "match": np.where(fitted, fit.match, np.nan),
         "warnings": (lithium.rows["warnings"] | halpha.rows["warnings"]) * star
-        | quality_cautions(fit, snr),
+        | quality_cautions(fit, rows["snr"]),
     }
     rows = _blank_without_star(rows, star)
     return Measurements(
         rows,
-        problems(stack, fit, snr),
+        problems(stack, fit, rows["snr"]),
         stack,
         fit,
         indices,

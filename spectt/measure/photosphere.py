@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from spectt.jit import kernel
+from spectt.lines import HALPHA
 from spectt.measure.basis import FITTED, Basis
 from spectt.measure.continuum import (
     BLOCK,
@@ -15,10 +16,11 @@ from spectt.measure.continuum import (
     smooth_continuum,
     to_pixels,
 )
-from spectt.measure.grid import PIXELS, Stack
+from spectt.measure.grid import PIXELS, Stack, pixel
 from spectt.measure.velocity import correlation_noise, correlation_peak, dead_arms, shifted
 
 _ARMS = (slice(FIRST_RED * BLOCK), slice(FIRST_RED * BLOCK, None))
+_HALPHA = round(float(pixel(HALPHA))) + np.arange(-3, 4)
 _LAG = 3  # pixels beyond which noise is uncorrelated but stellar lines are not
 
 
@@ -179,6 +181,11 @@ def _solve(
     return coefficients, precision, (coefficients[:, None] @ basis.components)[:, 0]
 
 
+def _emits_halpha(flux: np.ndarray, ivar: np.ndarray) -> bool:
+    """Tell a live red arm by its emission: a hot or veiled star may show no other line in it."""
+    return bool((flux - 1) @ ivar > 5 * np.sqrt(ivar.sum()))
+
+
 def fit_photosphere(stack: Stack, basis: Basis) -> Photosphere:
     """Fit each spectrum with the basis of old stars, at a free velocity."""
     misfit = np.repeat(basis.misfit, BLOCK)
@@ -190,7 +197,8 @@ def fit_photosphere(stack: Stack, basis: Basis) -> Photosphere:
     weighted = _times_blocks(residual, search_weights)
     peak = correlation_peak(weighted, basis)
     for row, red in np.argwhere(dead_arms(weighted, search_weights, peak, basis)):
-        data[:, row, _ARMS[red]] = 0
+        if not (red and _emits_halpha(*data[:, row, _HALPHA])):
+            data[:, row, _ARMS[red]] = 0
 
     offset = np.rint(peak.shift)
     fraction = peak.shift - offset

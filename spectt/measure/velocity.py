@@ -95,7 +95,11 @@ def dead_arms(weighted: np.ndarray, weights: np.ndarray, peak: Peak, basis: Basi
     height, unit, variance = np.add.reduceat(sums, [0, FIRST_RED], axis=2)
     depth, error = height / (unit + 1e-12), np.sqrt(variance) / (unit + 1e-12)
     other = np.minimum(depth - 2 * error, 1)[:, ::-1]
-    return np.asarray((unit > 0) & (depth + 2 * error < 0.25 * other))
+    dead = depth + 2 * error < 0.25 * other
+    # A dead red arm would also deny Li, so there it is enough that the lines are not seen.
+    unseen = (depth < np.minimum(3 * error, 0.25 * other)) & (depth + 3 * error < 0.75 * other)
+    dead[:, 1] |= unseen[:, 1]
+    return np.asarray((unit > 0) & dead)
 
 
 def correlation_peak(weighted: np.ndarray, basis: Basis) -> Peak:

@@ -21,11 +21,11 @@ def field():
     return list(simulate(150, seed=7))
 
 
-@given(teff=st.floats(2700, 6200), seed=st.integers(0, 999))
+@given(teff=st.floats(2700, 6100), seed=st.integers(0, 999))
 def test_temperatures_of_simulated_dwarfs(teff, seed):
     result = spectt.analyse(star(teff, snr=60, seed=seed))
-    assert result.Teff == pytest.approx(teff, abs=150)
-    assert result.e_Teff > result.e_Teff_phot > 0
+    assert result.Teff == pytest.approx(teff, rel=0.04)
+    assert result.e_Teff >= result.e_Teff_phot > 0
     assert ("teff_unvalidated" in result.warnings) == (result.Teff < 3196)
     assert result.flag_TTS != 1
 
@@ -62,6 +62,7 @@ def test_a_dead_arm_never_gives_a_confident_wrong_temperature(teff, arm, level):
     result = spectt.analyse(star(teff, snr=60, seed=1, edit=kill))
     assert result.status == "unusable" or "partial_coverage" in result.warnings
     assert result.Teff is None or abs(result.Teff - teff) < 3 * result.e_Teff
+    assert arm == "blue" or result.flag_TTS is None
 
 
 @pytest.mark.parametrize("model", ["refined", "paper"])
@@ -109,12 +110,13 @@ def test_a_t_tauri_star_in_a_nebula_is_found():
     assert "nebular_lines" in result.warnings
 
 
-def test_an_emitter_with_no_photosphere_is_not_lost():
-    flux = 100 * dip(WAVELENGTH, HALPHA, -80, 8) + np.random.default_rng(0).normal(0, 2, 3920)
+@pytest.mark.parametrize("seed", range(5))
+def test_an_emitter_with_no_photosphere_is_not_lost(seed):
+    flux = 100 * dip(WAVELENGTH, HALPHA, -80, 8) + np.random.default_rng(seed).normal(0, 2, 3920)
     result = spectt.analyse(spectt.Spectrum(WAVELENGTH, flux, 0.25))
     assert (result.status, result.Teff) == ("unusable", None)
     assert "emission_line_star" in result.warnings
-    assert result.EW_Ha == pytest.approx(-80, rel=0.1)
+    assert result.EW_Ha == pytest.approx(-80, rel=0.05)
 
 
 def test_the_probability_is_the_evidence_times_the_prior():

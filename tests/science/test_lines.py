@@ -83,3 +83,8 @@ def test_a_cosmic_ray_is_not_halpha_emission():
     result = spectt.analyse(star(4200, snr=50, seed=1, edit=spike))
     assert "spike_at_halpha" in result.warnings
     assert result.EW_Ha > 0
+
+
+def test_halpha_below_zero_is_a_subtraction_fault():
+    assert "sky_residuals" in spectt.analyse(star(4400, [(HALPHA, 8.0)], snr=60, seed=1)).warnings
+    assert not spectt.analyse(star(4400, [(HALPHA, 1.0)], snr=60, seed=1)).warnings

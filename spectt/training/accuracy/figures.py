@@ -29,7 +29,8 @@ def _scatter(rows: Rows, which: np.ndarray) -> str:
 
 
 def _share(hits: np.ndarray) -> str:
-    return f"{hits.mean():.1%} ({hits.sum()} of {len(hits)})"
+    share = hits.mean()
+    return f"{share:.{2 if 0 < share < 0.01 else 1}%} ({hits.sum():,} of {len(hits):,})"
 
 
 def _shift(before: Rows, after: Rows) -> str:
@@ -66,9 +67,11 @@ def temperatures(results: Results) -> Iterator[Figure]:
         "2%",
         _share(miss[given & ~giant & (teff < 5100)] > 400),
     )
-    within = miss < np.hypot(rows["e_Teff"], rows["teff_error"])
+    sigmas = miss / np.hypot(rows["e_Teff"], rows["teff_error"])
+    within = sigmas < 1
     yield "Within one sigma, label errors included", "60-78%", _share(within[given])
     yield "The same below 5100 K", "60-78%", _share(within[given & (teff < 5100)])
+    yield "Beyond three sigma, at any label", "", _share(sigmas[np.isfinite(sigmas)] > 3)
     known = taken(rows, np.isfinite(rows["Teff"]))
     pairs = repeat_pairs(known["star"])
     apart = np.abs(np.diff(known["Teff"][pairs])[:, 0]) / np.hypot(*known["e_Teff_phot"][pairs].T)

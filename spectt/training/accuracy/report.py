@@ -22,7 +22,9 @@ figures, so expect new stars to fare slightly worse. Targets are upper limits, e
 
 Scatter is 1.48 times the median absolute deviation, and includes the labels' own errors of
 50-100 K. LASP's labels come from the same spectra; those rows need S/N over 15. Brackets say how
-many spectra got a temperature. `paper` gives none above 5100 K.
+many spectra got a temperature. `paper` gives none above 5100 K. The M dwarfs are so few that their
+scatter is itself uncertain by a third or more. The errors have wider tails than a Gaussian's: the
+worst misses are giants and metal-poor stars, and stars whose label contradicts their type.
 
 {temperatures}
 
@@ -42,6 +44,7 @@ instruments' spectra, simulated at S/N 50; most of the coolest are labelled only
 Recall is over the good WTTS and CTTS with a reference Teff of 2500-5100 K, each degraded to LAMOST
 with {draws} noise draws, at the default prior and threshold. No answer counts as a miss. Brackets
 give the 95% interval by star. The other T Tauri stars are hotter, cooler or have poor spectra.
+Most misses at S/N 30 are early K stars, whose Li is then within the noise of a Pleiades star's.
 
 {young_stars}
 
