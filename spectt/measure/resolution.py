@@ -44,12 +44,13 @@ def _found(spectrum: Spectrum, basis: Basis) -> Spectrum:
     at = np.clip(np.searchsorted(spectrum.wavelength, LITHIUM), 5, len(spectrum.flux) - 5)
     near = spectrum.wavelength[at - 5 : at + 5]
     sampled = float(np.median(near[1:] / np.diff(near)))
-    power, source = _bounded(sampled / _PIXELS_PER_FWHM), "sampling"
+    power, source = guess = _bounded(sampled / _PIXELS_PER_FWHM), "sampling"
     # The fit takes up part of a mismatch, so the answer is approached in rounds.
     for _ in range(_ROUNDS):
         stack = onto_grid([replace(spectrum, resolving_power=power)])
         fit = fit_photosphere(stack, basis)
         if not (shows_star(fit)[0] and (fit.ivar[0] * _USED).any()):
+            power, source = guess  # Lines that vanish at their own resolution were noise.
             break
         change = line_sigma(RESOLVING_POWER) ** 2 + _extra_blur(fit) - stack.sigma[0] ** 2
         variance = max(line_sigma(power) ** 2 + change, line_sigma(SHARP) ** 2)

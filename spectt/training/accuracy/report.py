@@ -15,8 +15,9 @@ _PAGE = """\
 
 `spectt evaluate --data DIR -o docs` writes this page. Every star is judged by twins of the bundled
 models that never saw it: the stars are split five ways, and the basis, the thermometers and the
-classifiers are refitted without each fifth. The models' designs were chosen while looking at these
-figures, so expect new stars to fare slightly worse. Targets are upper limits, except for recall.
+classifiers are refitted without each fifth. The models' designs and the threshold were chosen while
+looking at these figures, so expect new stars to fare slightly worse. Refitting after a trivial
+change moves a recall by up to four points. Targets are upper limits, except for recall.
 
 ## Temperatures of real LAMOST spectra
 
