@@ -16,10 +16,12 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the `spectt` command does.
+
 KEYS = 150
 #: Seconds between keys: a held key repeats about this fast.
 REPEAT = 0.033
-BATCH_FILES = 30_000
+BATCH_FILES = 60_000
 
 _BARE = """
 from PySide6.QtWidgets import QApplication, QMainWindow
@@ -156,6 +158,10 @@ def vetting(home: str, folder: str) -> None:
 def large(home: str, path: str) -> None:
     import psutil
 
+    from spectt.project import Project
+
+    with Project(path) as project:  # A kept project would go on at a row that has no pixels.
+        project.remember("window", ("", None))
     bench = Bench(home)
     window, browser = bench.window, bench.session.browser
     bench.restart()

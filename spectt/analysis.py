@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from spectt.columns import (
     COLUMNS,
@@ -32,6 +34,9 @@ ModelChoice = str | os.PathLike[str] | Model
 CHUNK = 32
 #: H-alpha in Å that counts as strong emission, where the CTTS boundary asks for less.
 _STRONG_EMISSION = -5.0
+
+#: The matrices are so small that BLAS's threads only spin, and double the time.
+_one_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
 
 _IDENTITY_FIELDS = {
     **{name: name for name in ("file", "obsid", "designation", "gaia_source_id", "mjd", "planid")},
@@ -136,11 +141,12 @@ def analyse_many(
     all_indices: bool = False,
 ) -> Rows:
     """Return one row for each spectrum, as plain columns. No row depends on the others."""
-    loaded, spectra = load_model(model), with_resolution(spectra)
-    parts = [
-        predict(measure(spectra[start : start + CHUNK], all_indices), loaded, prior)[0]
-        for start in range(0, len(spectra), CHUNK)
-    ]
+    with _one_thread():
+        loaded, spectra = load_model(model), with_resolution(spectra)
+        parts = [
+            predict(measure(spectra[start : start + CHUNK], all_indices), loaded, prior)[0]
+            for start in range(0, len(spectra), CHUNK)
+        ]
     if not parts:
         return blank_rows(0, all_indices)
     rows = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
@@ -166,9 +172,10 @@ def analyse(
     """
     if not isinstance(spectrum, Spectrum):
         raise TypeError("analyse takes a Spectrum; make one with spectt.read or spectt.Spectrum")
-    spectra = with_resolution([spectrum])
-    measured = measure(spectra, all_indices)
-    rows, teff_draws, p_draws = predict(measured, load_model(model), prior)
+    with _one_thread():
+        spectra = with_resolution([spectrum])
+        measured = measure(spectra, all_indices)
+        rows, teff_draws, p_draws = predict(measured, load_model(model), prior)
     values = row_values(_in_order(rows | _identities(spectra), all_indices), 0)
     draws = (
         drawn[0, :0] if values[name] is None else drawn[0]

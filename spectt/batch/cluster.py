@@ -84,7 +84,4 @@ class _Task:
         self.job, self.items = job, items
 
     def __call__(self) -> Findings:
-        from threadpoolctl import threadpool_limits
-
-        with threadpool_limits(1):
-            return process(self.job, self.items)
+        return process(self.job, self.items)

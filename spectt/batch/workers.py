@@ -32,6 +32,8 @@ _ONE_THREAD = (
     "VECLIB_MAXIMUM_THREADS",
 )
 _START_ATTEMPTS = 3
+# Workers yield to the process that started them, so that a window stays quick during a batch.
+_NICENESS, _WINDOWS_FLAGS = 10, ("BELOW_NORMAL_PRIORITY_CLASS", "CREATE_NO_WINDOW")
 
 # A worker takes this many descriptors while it starts, and the project and the listing the rest.
 _FILES_PER_WORKER, _SPARE_FILES = 6, 24
@@ -166,7 +168,7 @@ def _spawn() -> subprocess.Popen[bytes]:
             env=environment,
             # Ctrl-C is for the main process, which saves its results and then stops the workers.
             process_group=0 if os.name == "posix" else None,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            creationflags=sum(getattr(subprocess, flag, 0) for flag in _WINDOWS_FLAGS),
         )
     except OSError as error:
         raise SpecTTError(f"Cannot start a worker ({error.strerror}). Ask for fewer.") from error
@@ -175,6 +177,8 @@ def _spawn() -> subprocess.Popen[bytes]:
 def serve() -> None:
     """Be a worker: take a job and then tasks from standard input, until the main process ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(os, "nice"):
+        os.nice(_NICENESS)
     gc.set_threshold(50_000)  # Importing numba sets off hundreds of fruitless collections.
     requests, answers = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # A library's print must not reach the pipe.

@@ -100,9 +100,10 @@ def main() -> None:
         from spectt.batch.workers import serve
 
         serve()
+    # Workers are the parallelism. BLAS's threads would spin, and take the window's core.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if sys.argv[1:2] == ["classify"]:
-        # The workers are the parallelism, and SLURM's signal to stop should save as Ctrl-C does.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        # SLURM's signal to stop should save as Ctrl-C does.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         # Searching numba's many objects for cycles, at import and at exit, takes a third of a run.
         gc.set_threshold(50_000)
