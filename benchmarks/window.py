@@ -18,10 +18,10 @@ from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the `spectt` command does.
 
-KEYS = 150
-#: Seconds between keys: a held key repeats about this fast.
-REPEAT = 0.033
-BATCH_FILES = 60_000
+SECONDS = 8
+#: Seconds between keys: a held key repeats this fast. Verdict keys do not repeat, and are tapped.
+HELD, TAPPED = 0.033, 0.2
+BATCH_FILES = 40_000
 
 _BARE = """
 from PySide6.QtWidgets import QApplication, QMainWindow
@@ -95,31 +95,31 @@ class Bench:
         self.rest(0.6)  # The plots and the spectrum follow, and their stalls count too.
         self.report(label, f"{wall:6.0f} ms (CPU {cpu:.0f})")
 
-    def keys(self, label: str, key: str) -> None:
+    def keys(self, label: str, key: str, pace: float = HELD) -> None:
         import numpy as np
         from PySide6.QtGui import QKeySequence
         from PySide6.QtTest import QTest
 
         times, used = [], []
-        for _ in range(KEYS):
+        for _ in range(round(SECONDS / pace)):
             row, start, cpu = self.spectra.row, time.perf_counter(), time.thread_time()
             QTest.keySequence(self.window, QKeySequence(key))
             self.until(lambda row=row: self.drawn() and self.spectra.row != row)
             times.append(time.perf_counter() - start)
             used.append(time.thread_time() - cpu)
-            self.rest(max(REPEAT - times[-1], 0.002))
+            self.rest(max(pace - times[-1], 0.002))
         median, slow = np.percentile(times, [50, 95]) * 1e3
         self.report(label, f"{median:6.1f} ms (95%: {slow:.0f}; CPU {np.median(used) * 1e3:.1f})")
 
 
-def start(home: str, _: str) -> None:
+def start(home: str) -> None:
     bench = Bench(home)
     bench.app.processEvents()
     print(flush=True)
     bench.window.close()
 
 
-def vetting(home: str, folder: str) -> None:
+def vetting(home: str, folder: str, many: str) -> None:
     bench = Bench(home)
     window, session = bench.window, bench.session
     bench.restart()
@@ -137,21 +137,16 @@ def vetting(home: str, folder: str) -> None:
     bench.keys("Next, held down, all 75 bands", "Right")
     window.trigger("bands")
     window.trigger("bands")
-    bench.keys("Accept, written to disk", "A")
+    bench.keys("Accept, written to disk", "A", TAPPED)
 
-    files = sorted(path for path in Path(folder).rglob("*") if path.is_file())
-    (many := Path(home, "many")).mkdir()
-    for number in range(BATCH_FILES):
-        file = files[number % len(files)]
-        os.link(file, many / f"{number}-{file.name}")
-    window.open([str(many)])
+    window.open([many])
     total = session.browser.listing.total
     bench.restart()
     bench.until(lambda: session.browser.listing.total > total + 500)
     bench.keys("Next, held down, during a batch", "Right")
-    bench.keys("Accept, during a batch", "A")
+    bench.keys("Accept, during a batch", "A", TAPPED)
     if not session.jobs.queue:
-        print("The batch ended before the keys did: raise BATCH_FILES.")
+        print("The batch ended before the keys did: give --batch more spectra.")
     window.close()
 
 
@@ -209,30 +204,29 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=2_000_000)
     parser.add_argument("--keep", type=Path, help="build the project here, or use it if it exists")
     parser.add_argument("--spectra", type=Path, help="at least 800; by default simulated ones")
+    parser.add_argument("--batch", type=Path, help="distinct spectra to analyse meanwhile")
     parser.add_argument("--only", choices=("start", "vetting", "large"))
     options = parser.parse_args()
-    import shutil
-
     from project import build
 
     from spectt.training.simulate import write_simulated
 
     with tempfile.TemporaryDirectory() as scratch:
 
-        def part(name: str, path: Path) -> list[str]:
-            return [sys.executable, __file__, "--part", name, f"{scratch}/{name}", str(path)]
+        def part(name: str, *paths: Path) -> list[str]:
+            return [sys.executable, __file__, "--part", name, f"{scratch}/{name}", *map(str, paths)]
 
         if options.only in (None, "start"):
             bare = seconds_to_first_line([sys.executable, "-c", _BARE])
-            ours = seconds_to_first_line(part("start", Path()))
+            ours = seconds_to_first_line(part("start"))
             print(f"Start to a usable window: {ours:.2f} s; an empty Qt window: {bare:.2f} s")
         if options.only in (None, "vetting"):
-            folder = Path(scratch, "spectra")
-            if options.spectra:
-                shutil.copytree(options.spectra, folder)
-            else:
-                write_simulated(folder, 1000)
-            subprocess.run(part("vetting", folder), check=True)
+            folders = []
+            for given, count in ((options.spectra, 1000), (options.batch, BATCH_FILES)):
+                folders.append(given or Path(scratch, str(count)))
+                if not given:
+                    write_simulated(folders[-1], count, seed=count)
+            subprocess.run(part("vetting", *folders), check=True)
         if options.only in (None, "large"):
             path = options.keep or Path(scratch, "large.spectt")
             if not path.exists():

@@ -1,5 +1,6 @@
 """Starting the application."""
 
+import gc
 import signal
 import sys
 from types import TracebackType
@@ -25,6 +26,7 @@ def open_window(paths: list[str], demo: bool = False) -> Window:
     QApplication.setApplicationVersion(__version__)
     QApplication.setDesktopFileName("spectt")
     sys.setswitchinterval(_SWITCH_INTERVAL)
+    gc.set_threshold(50_000)  # A full search of numba's objects for cycles is a visible stall.
     window = Window()
     window.show()
     window.start(paths, demo)

@@ -14,13 +14,13 @@ from PySide6.QtCore import (
     QRectF,
     Qt,
 )
-from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QHeaderView, QTableView
 
 from spectt.columns import Status, caution_names
 from spectt.figures.palette import VERDICT_MARKS
 from spectt.figures.summary import probability, star_name
-from spectt.gui.plots.painting import paint_message
+from spectt.gui.plots.painting import colour, paint_message
 from spectt.gui.state.browser import Browser
 from spectt.gui.state.listing import Listing
 from spectt.gui.theme import colours
@@ -56,6 +56,7 @@ FIELDS = (
     _Field("message", "Cause", "", "Why there is no result", _LEFT),
 )
 _NAMES = [field.name for field in FIELDS]
+_FLAGS = [field.side.value | Qt.TextFlag.TextSingleLine.value for field in FIELDS]
 
 
 class TableModel(QAbstractTableModel):
@@ -150,31 +151,6 @@ class TableModel(QAbstractTableModel):
         return f"<qt>{'<br>'.join(html.escape(line) for line in lines if line)}</qt>"
 
 
-class _Delegate(QStyledItemDelegate):
-    """Paints a cell with one call to the model, where Qt's own delegate makes seven."""
-
-    def __init__(self, table: "Table") -> None:
-        super().__init__(table)
-        self._table = table
-
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
-        table, theme, position, column = self._table, colours(), index.row(), index.column()
-        rect: QRect = option.rect
-        if position == table.position:
-            shade = QColor(theme.accent)
-            shade.setAlphaF(0.22)
-            painter.fillRect(rect, shade)
-        text, ink = table.cells.cell(position, column)
-        if text:
-            rect = rect.adjusted(_PADDING, 0, -_PADDING, 0)
-            if not FIELDS[column].widest:
-                text = table.fontMetrics().elidedText(
-                    text, Qt.TextElideMode.ElideRight, rect.width()
-                )
-            painter.setPen(QColor(theme[ink]))
-            painter.drawText(rect, FIELDS[column].side | Qt.TextFlag.TextSingleLine, text)
-
-
 class Table(QTableView):
     """Shows the browser's listing, and tells it of clicks. The keys are all the window's."""
 
@@ -185,7 +161,6 @@ class Table(QTableView):
         self.empty_text = ""
         self.cells = TableModel(browser, self)
         self.setModel(self.cells)
-        self.setItemDelegate(_Delegate(self))
         self.setAccessibleName("Spectra")
         self.setSelectionMode(self.SelectionMode.NoSelection)
         self.setFrameShape(self.Shape.NoFrame)
@@ -259,10 +234,30 @@ class Table(QTableView):
         self._show_current(scroll=False)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        if not self.cells.rowCount():
-            with QPainter(self.viewport()) as painter:
-                paint_message(painter, QRectF(self.viewport().rect()), self.empty_text, colours())
+        # Qt would call into Python several times for each cell, which takes longer than a spectrum.
+        theme, dirty, count = colours(), event.rect(), self.cells.rowCount()
+        shown = [
+            (column, field, self.columnViewportPosition(column), self.columnWidth(column))
+            for column, field in enumerate(FIELDS)
+            if not self.isColumnHidden(column)
+        ]
+        height, first = self.verticalHeader().defaultSectionSize(), self.rowAt(dirty.top())
+        tops = range(self.rowViewportPosition(first), dirty.bottom() + 1, height)
+        elided = self.fontMetrics().elidedText
+        with QPainter(self.viewport()) as painter:
+            if not count:
+                paint_message(painter, QRectF(self.viewport().rect()), self.empty_text, theme)
+            for position, top in zip(range(first, count) if first >= 0 else (), tops, strict=False):
+                if position == self.position:
+                    painter.fillRect(0, top, self.width(), height, colour(theme.accent, 0.22))
+                for column, field, left, width in shown:
+                    text, ink = self.cells.cell(position, column)
+                    if text:
+                        rect = QRect(left + _PADDING, top, width - 2 * _PADDING, height)
+                        if not field.widest:
+                            text = elided(text, Qt.TextElideMode.ElideRight, rect.width())
+                        painter.setPen(colour(theme[ink]))
+                        painter.drawText(rect, _FLAGS[column], text)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         event.ignore()  # Qt would search the table for the letter, one slow cell at a time.

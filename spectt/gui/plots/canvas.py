@@ -1,14 +1,15 @@
-"""One panel on screen: pyqtgraph's axes and mouse handling around layers painted in one pass."""
+"""One panel on screen: pyqtgraph's mouse handling around layers painted in one pass."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
+from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from spectt.figures.scene import Panel, Range
+from spectt.gui.plots.axes import paint_axes
 from spectt.gui.plots.painting import (
     CENTRED,
     Frame,
@@ -18,14 +19,13 @@ from spectt.gui.plots.painting import (
     paint_layers,
     paint_message,
     paint_names,
-    small_font,
     small_width,
 )
 from spectt.gui.theme import colours
 
 
 class _Box(pg.ViewBox):
-    """A view box whose mouse moves one axis only, except over the other axis itself."""
+    """A view box whose mouse moves one axis only, or with None both."""
 
     def __init__(self, axis: int | None) -> None:
         super().__init__(enableMenu=False, defaultPadding=0)
@@ -33,10 +33,10 @@ class _Box(pg.ViewBox):
         self.disableAutoRange()
 
     def wheelEvent(self, ev: Any, axis: int | None = None) -> None:
-        super().wheelEvent(ev, self._axis if axis is None else axis)
+        super().wheelEvent(ev, self._axis)
 
     def mouseDragEvent(self, ev: Any, axis: int | None = None) -> None:
-        super().mouseDragEvent(ev, self._axis if axis is None else axis)
+        super().mouseDragEvent(ev, self._axis)
 
 
 class Canvas(pg.GraphicsView):
@@ -70,23 +70,7 @@ class Canvas(pg.GraphicsView):
         self.box = _Box(None if free else 0)
         self.box.sigRangeChangedManually.connect(self._moved_by_hand)
         self.addItem(self.box)
-        self._axes = [self._axis(side) for side in ("bottom", "left")]
-        self._restyle()
         self.show_panel(self.panel)
-
-    def _axis(self, side: str) -> pg.AxisItem:
-        axis = pg.AxisItem(side, linkView=self.box, maxTickLength=3)
-        axis.enableAutoSIPrefix(False)
-        axis.setTickDensity(0.8 if side == "left" or self._key_rows > 1 else 1.3)
-        axis.setStyle(
-            tickFont=small_font(),
-            maxTickLevel=0,
-            tickTextOffset=2,
-            autoExpandTextSpace=False,
-            hideOverlappingLabels=False,
-        )
-        self.addItem(axis)
-        return axis
 
     @property
     def frame(self) -> Frame:
@@ -101,10 +85,7 @@ class Canvas(pg.GraphicsView):
     def show_panel(self, panel: Panel) -> None:
         """Draw a panel. A zoom is kept while the panel has data there."""
         before, self.panel = self.panel, panel
-        if panel.y_ticks != before.y_ticks:
-            self._axes[1].setTicks([panel.y_ticks] if panel.y_ticks else None)
-        for item in (self.box, *self._axes):
-            item.setVisible(bool(panel.layers))
+        self.box.setVisible(bool(panel.layers))
         if bool(panel.layers) != bool(before.layers):
             self._arrange()
         if panel.layers:
@@ -152,16 +133,6 @@ class Canvas(pg.GraphicsView):
         bottom = line + 7 + line * bool(self.panel.x_label)
         width, height = max(self.width() - left - 14, 1), max(self.height() - top - bottom, 1)
         self.box.setGeometry(left, top, width, height)
-        # An axis that is restyled while hidden shrinks to nothing, so each is given its size anew.
-        self._axes[0].setHeight(line + 7)
-        self._axes[1].setWidth(left)
-        self._axes[0].setGeometry(left, top + height, width, line + 7)
-        self._axes[1].setGeometry(0, top, left, height)
-
-    def _restyle(self) -> None:
-        for axis in self._axes:
-            axis.setPen(colours().border)
-            axis.setTextPen(colours().muted)
 
     def drawBackground(self, painter: QPainter, _: QRectF | QRect) -> None:
         theme, panel, frame, line = colours(), self.panel, self.frame, line_height()
@@ -173,6 +144,7 @@ class Canvas(pg.GraphicsView):
             return
         paint_layers(painter, frame, panel.layers, theme)
         paint_names(painter, frame, panel, theme)
+        paint_axes(painter, frame, panel, theme)
         painter.save()
         painter.setPen(colour(theme.muted))
         below = QRectF(plot.left(), self.height() - line - 2, plot.width(), line)
@@ -192,13 +164,20 @@ class Canvas(pg.GraphicsView):
 
     def resizeEvent(self, ev: QResizeEvent | None) -> None:
         super().resizeEvent(ev)
-        if hasattr(self, "_axes"):
+        if hasattr(self, "box"):
             self._arrange()
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange and hasattr(self, "_axes"):
-            self._restyle()
+        if event.type() == QEvent.Type.PaletteChange:
+            self.viewport().update()
         super().changeEvent(event)
+
+    def wheelEvent(self, ev: QWheelEvent) -> None:
+        if self.panel.layers and ev.position().x() < self.box.geometry().left():
+            self.box.scaleBy(y=0.9975 ** ev.angleDelta().y())
+            self._moved_by_hand([False, True])
+        else:
+            super().wheelEvent(ev)
 
     def mouseDoubleClickEvent(self, _: QMouseEvent) -> None:
         self.reset_zoom()

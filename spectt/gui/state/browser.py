@@ -106,8 +106,6 @@ class Browser:
 
     def _adopt(self, listing: Listing) -> None:
         before, self.listing = self.listing, listing
-        if listing.revision != before.revision:
-            self._text.cache_clear()
         self.listed(before)
         # New rows alone never change the spectrum on screen: a verdict may be on its way.
         if listing.query is not before.query or self.current is None:
@@ -164,9 +162,14 @@ class Browser:
 
     def text(self, row: int) -> dict[str, str]:
         """Return a row's ``file``, ``designation`` and ``message``."""
-        return self._text(row)
+        columns = self.listing.columns
+        return self._text(row, columns["id_high"].item(row), columns["status"].item(row))
 
-    def _read_text(self, row: int) -> dict[str, str]:
+    def forget_text(self) -> None:
+        """Read all text again. During a batch, only a row that visibly changed is read again."""
+        self._text.cache_clear()
+
+    def _read_text(self, row: int, *state: int) -> dict[str, str]:
         assert self._project
         try:
             return {name: text[0] for name, text in self._project.columns(_TEXT, [row]).items()}

@@ -175,6 +175,8 @@ class Session:
         self.browser.refresh()
         if self.jobs.analysing or self.unfinished:
             self.scheduler.later(0.3, self._poll)
+        else:
+            self.browser.forget_text()
 
     def _remember_place(self) -> None:
         if self.project and self.browser.current is not None:
