@@ -31,6 +31,8 @@ _ONE_THREAD = (
     "MKL_NUM_THREADS",
     "VECLIB_MAXIMUM_THREADS",
 )
+#: glibc would hand each chunk's arrays back to the system, and spend a tenth of the time on that.
+_KEEP_MEMORY = {"MALLOC_TOP_PAD_": str(64 << 20), "MALLOC_MMAP_THRESHOLD_": str(32 << 20)}
 _START_ATTEMPTS = 3
 # Workers yield to the process that started them, so that a window stays quick during a batch.
 _NICENESS, _WINDOWS_FLAGS = 10, ("BELOW_NORMAL_PRIORITY_CLASS", "CREATE_NO_WINDOW")
@@ -154,7 +156,7 @@ class Processes:
 
 
 def _spawn() -> subprocess.Popen[bytes]:
-    environment = os.environ | dict.fromkeys(_ONE_THREAD, "1")
+    environment = _KEEP_MEMORY | os.environ | dict.fromkeys(_ONE_THREAD, "1")
     if getattr(sys, "frozen", False):
         command = [sys.executable, SERVE]
     else:
