@@ -4,7 +4,7 @@
 
 The sections are cpu, workers, start, analyse, memory and rerun. All but ``analyse`` run the real
 command, from gzipped files to a CSV table. ``memory`` uses ten times ``--size`` distinct simulated
-spectra (8 GB by default) and ``workers`` and ``rerun`` five times. The others use ``--size`` links
+spectra (8 GB by default), ``rerun`` five times and ``workers`` once. The others use ``--size`` links
 to the ``.fits.gz`` files under ``--spectra``, if that is given.
 """
 
@@ -131,13 +131,13 @@ def cpu(survey: Survey) -> None:
 
 def workers(survey: Survey) -> None:
     for model in MODELS:
-        one, two = (
-            survey.classify(*survey.simulated(5), "--model", model, "--workers", count).wall
-            for count in (1, 2)
-        )
+        # Taken in turns, since a shared machine's speed drifts over minutes.
+        arguments = (*survey.simulated(1), "--model", model, "--workers")
+        turns = [[survey.classify(*arguments, count).wall for count in (1, 2)] for _ in range(3)]
+        one, two = np.median(turns, axis=0)
         print(
             f"Workers, {model}: one {one:.1f} s, two {two:.1f} s = {one / two:.2f} times faster, "
-            f"{5 * survey.size / two:,.0f} spectra a second"
+            f"{survey.size / two:,.0f} spectra a second"
         )
 
 
