@@ -153,9 +153,12 @@ def _as_errors(pixels: Pixels, values: np.ndarray) -> str | None:
     both = (ivar > 0) & (values > 0) & np.isfinite(values) & (flux != 0)
     if both.sum() < 0.25 * np.count_nonzero(flux) or not both.any():
         return None
-    as_error = np.median(values[both] * np.sqrt(ivar[both]))
-    as_ivar = np.median(np.sqrt(ivar[both] / values[both]))
-    if 0.3 < as_ivar < 3 and abs(np.log(as_ivar)) < abs(np.log(as_error)):
-        return "ivar"
+    values, ivar = values[both], ivar[both]
+    as_error, as_ivar = np.median(values * np.sqrt(ivar)), np.median(np.sqrt(ivar / values))
+    # Errors near 1 have the size of their own ivar, but they rise where it falls.
+    trend = np.corrcoef(np.log([values, ivar]))[0, 1] if np.ptp(values) and np.ptp(ivar) else 0
+    nearer = abs(np.log(as_ivar)) < abs(np.log(as_error))
+    if trend > 0 if abs(trend) > 0.2 else nearer:
+        return "ivar" if 0.3 < as_ivar < 3 else None
     # The scatter includes the star's own fine lines, so true errors may lie far below it.
     return "error" if 0.03 < as_error < 4 else None

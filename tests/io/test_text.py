@@ -47,6 +47,15 @@ def test_a_spectrum_as_people_save_it(form):
     assert_is_the_sample(decode(SAVED[form].encode(), "a.txt")[0])
 
 
+@pytest.mark.parametrize("power", [1, -2], ids=["error", "ivar"])
+@pytest.mark.parametrize("level", [0.6, 0.8, 1.0, 1.3, 1.6])
+def test_an_unnamed_error_near_one_is_told_from_its_inverse_variance(level, power):
+    error = level * np.geomspace(2, 0.5, len(WAVELENGTH))
+    flux = 30 + 1.4 * error * np.random.default_rng(0).normal(size=len(error))
+    (spectrum,) = decode(text("", " ", (WAVELENGTH, flux, error**power)).encode(), "a")
+    np.testing.assert_allclose(spectrum.error, error, rtol=0.01)
+
+
 def test_a_third_column_that_is_no_error_is_left_out():
     (spectrum,) = decode(text("", " ", (WAVELENGTH, FLUX, 100 + 0 * FLUX)).encode(), "a")
     assert np.median(spectrum.error) == pytest.approx(2, rel=0.2)
