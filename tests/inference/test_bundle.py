@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from spectt.errors import ModelError
 from spectt.inference import bundle, files, load_model
 from spectt.inference.bundle import model_card, save_model, training_rows
+from spectt.measure.basis import bundled_basis
 
 VERSION_1 = Path(__file__).with_name("version1")
 
@@ -22,6 +23,11 @@ VERSION_1 = Path(__file__).with_name("version1")
 @pytest.fixture
 def folder(tmp_path):
     return shutil.copytree(VERSION_1, tmp_path / "我的 model")
+
+
+def test_the_basis_is_the_one_that_stored_bundles_name():
+    # Every bundle retrained from `refined` needs it. A new basis must ship beside this one.
+    assert bundled_basis().fingerprint == "ae55a1a26d516052"
 
 
 def save(folder, threshold=0.1, name="mine", **more):
