@@ -101,6 +101,7 @@ def main() -> None:
             verdict = Verdict("accept", reviewer="first")
             timed("Record a verdict", lambda: project.record(rng.choice(size, 1), verdict), 50)
             timed("Find the rows that have verdicts", project.verdicts)
+            project.rejudge(prior=project.prior * 1.1)  # Jittered rows need their draws again.
             timed("Change the prior", lambda: project.rejudge(prior=project.prior * 1.1))
 
 
