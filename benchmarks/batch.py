@@ -4,8 +4,8 @@
 
 The sections are cpu, workers, start, analyse, memory and rerun. All but ``analyse`` run the real
 command, from gzipped files to a CSV table. ``memory`` uses ten times ``--size`` distinct simulated
-spectra (8 GB by default), ``rerun`` five times and ``workers`` once. The others use ``--size`` links
-to the ``.fits.gz`` files under ``--spectra``, if that is given.
+spectra (8 GB by default), ``rerun`` five times and ``workers`` once. The others use ``--size``
+links to the ``.fits.gz`` files under ``--spectra``, if that is given.
 """
 
 import argparse

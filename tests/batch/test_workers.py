@@ -1,5 +1,6 @@
 """Real worker processes, and what can happen to them."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -11,9 +12,13 @@ import psutil
 import pytest
 
 import spectt.analysis
-from spectt.batch import Batch
+from spectt.batch import Batch, work
+from spectt.batch.items import Item
 from spectt.errors import ProjectError
+from spectt.io import ReadOptions
 from spectt.project import Project, Verdict
+from spectt.project.locations import Location
+from spectt.training.simulate import write_simulated
 from tests.batch.helpers import assert_same, errors, run, survey, table_of
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs signals")
@@ -196,3 +201,14 @@ def test_a_cluster_survives_the_loss_of_a_worker(tmp_path, project, folder, expe
             process.kill()
             process.wait()
     assert_same(project.columns(rows=outcome.rows), expected)
+
+
+def test_a_worker_frees_its_results_without_waiting_for_the_collector(tmp_path):
+    items = [Item(Location(str(path))) for path in write_simulated(tmp_path, 3)]
+    job = work.Job(
+        "refined", spectt.load_model("refined").hash, 0.002, False, (ReadOptions(),), False
+    )
+    assert np.isfinite(work.process(job, items).rows["Teff"]).any()
+    gc.collect()
+    work.process(job, items)
+    assert gc.collect() == 0
