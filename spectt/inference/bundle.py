@@ -86,13 +86,6 @@ def load_model(model: str | os.PathLike[str] | Model) -> Model:
         return _load(folder, read_file(folder / MANIFEST, MAX_TEXT_BYTES))
 
 
-def model_card(model: str | os.PathLike[str] | Model) -> str:
-    """Return a bundle's card, in Markdown."""
-    folder = _folder(model)
-    with _reading(folder):
-        return read_file(folder / CARD, MAX_TEXT_BYTES).decode()
-
-
 def training_rows(model: str | os.PathLike[str] | Model) -> Rows:
     """Return the training features that were saved with a bundle; empty if there are none."""
     folder = _folder(model)

@@ -139,7 +139,7 @@ class PopulationClassifier:
     populations: Populations
     slope: float = 1.0
     offset: float = 0.0
-    threshold: float = 0.55
+    threshold: float = 0.7
     limits: tuple[float, float] = (2500.0, 6000.0)
     correction: Trees | None = None
     correction_inputs: tuple[str, ...] = ()

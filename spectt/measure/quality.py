@@ -15,6 +15,8 @@ LOW_SNR = 15.0
 #: The fewest usable pixels from which a temperature is estimated: about 1500 Å near H-alpha.
 LEAST_PIXELS = 900
 _POOR_MATCH = 0.6
+#: Lines seen at this many sigmas are a star's, even if the template fits poorly.
+_SURE = 11.0
 _LARGE_STEP = 0.13
 
 _ALL_PIXELS = float(FITTED.sum())
@@ -26,7 +28,7 @@ def shows_star(fit: Photosphere) -> np.ndarray:
     """Return whether stellar lines are seen, without which there is no velocity."""
     # Sky residuals spoil a real star's fit, and correlated noise can make a weak peak.
     fits_well = (fit.match >= _POOR_MATCH) & (fit.chi2 < 2)
-    return np.asarray(fit.significance >= LEAST_SIGNIFICANCE * np.where(fits_well, 1, 2))
+    return np.asarray(fit.significance >= np.where(fits_well, LEAST_SIGNIFICANCE, _SURE))
 
 
 def problems(stack: Stack, fit: Photosphere, snr: np.ndarray) -> np.ndarray:
@@ -71,8 +73,7 @@ def quality_cautions(fit: Photosphere, snr: np.ndarray) -> np.ndarray:
     return cautions(
         {
             Caution.low_snr: snr < LOW_SNR,
-            Caution.doubtful_velocity: star
-            & ((error > 20) | (speed > 400) | (fit.significance < 7)),
+            Caution.doubtful_velocity: star & ((error > 20) | (speed > 400)),
             Caution.arm_step: star & (np.abs(_arm_step(fit)) > _LARGE_STEP),
             Caution.sky_residuals: star & _sky_residuals(fit),
             Caution.partial_coverage: star & (lit.sum(axis=1) < 0.7 * _ALL_PIXELS),

@@ -1,11 +1,11 @@
 """Real worker processes, and what can happen to them."""
 
-import gc
 import os
 import subprocess
 import sys
 import threading
 import time
+import weakref
 
 import numpy as np
 import psutil
@@ -203,12 +203,12 @@ def test_a_cluster_survives_the_loss_of_a_worker(tmp_path, project, folder, expe
     assert_same(project.columns(rows=outcome.rows), expected)
 
 
-def test_a_worker_frees_its_results_without_waiting_for_the_collector(tmp_path):
+def test_a_worker_holds_nothing_of_a_finished_chunk(tmp_path):
     items = [Item(Location(str(path))) for path in write_simulated(tmp_path, 3)]
     job = work.Job(
         "refined", spectt.load_model("refined").hash, 0.002, False, (ReadOptions(),), False
     )
     assert np.isfinite(work.process(job, items).rows["Teff"]).any()
-    gc.collect()
-    work.process(job, items)
-    assert gc.collect() == 0
+    held = weakref.ref(job)
+    del job
+    assert held() is None

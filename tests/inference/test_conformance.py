@@ -8,7 +8,7 @@ import pytest
 
 from spectt.columns import COLUMNS, DEFAULT_PRIOR, PREDICTED
 from spectt.inference import bundled_models, load_model
-from spectt.inference.bundle import model_card, save_model
+from spectt.inference.bundle import save_model
 from spectt.measure import measure
 from spectt.spectrum import Spectrum
 from spectt.training.simulate import simulate_star
@@ -55,7 +55,7 @@ def test_both_models_are_bundled():
 
 
 def test_the_parts_describe_themselves(model):
-    assert model_card(model).startswith("# ")
+    assert (model.folder / "README.md").read_text("utf-8").startswith("# ")
     for part in (model.thermometer, model.classifier):
         assert part.stored()[0]["inputs"]
         assert 2000 < part.limits[0] < part.limits[1]

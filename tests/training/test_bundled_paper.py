@@ -8,7 +8,7 @@ import pytest
 
 from spectt.cli import run
 from spectt.inference import load_model
-from spectt.inference.bundle import model_card, training_rows
+from spectt.inference.bundle import training_rows
 from spectt.measure.basis import bundled_basis
 from spectt.training.paper import bundled, report, samples
 from spectt.training.paper.classifier import resampled_f1
@@ -40,7 +40,7 @@ def figure(card, measure):
 
 
 def test_the_targets_hold_on_stars_that_training_never_saw(made):
-    card = model_card(made[0])
+    card = (made[0] / "README.md").read_text("utf-8")
     assert figure(card, "Teff of all dwarfs with independent labels") <= 150
     assert figure(card, "Recall at S/N 50") >= 85
     assert figure(card, "Candidates among real LAMOST field stars") <= 2  # of over 200

@@ -17,7 +17,8 @@ _PAGE = """\
 models that never saw it: the stars are split five ways, and the basis, the thermometers and the
 classifiers are refitted without each fifth. The models' designs and the threshold were chosen while
 looking at these figures, so expect new stars to fare slightly worse. Refitting after a trivial
-change moves a recall by up to four points. Targets are upper limits, except for recall.
+change moves a recall by up to six points, and the false candidates by up to five.
+Targets are upper limits, except for recall.
 
 ## Temperatures of real LAMOST spectra
 
