@@ -63,7 +63,8 @@ def test_verdicts_remove_an_unknown_impostor_from_unvetted_spectra(spectra, mode
     judged = rejudge(queue, folder, PRIOR)
     assert queue["flag_TTS"][1::2].sum() >= 27
     assert judged["flag_TTS"][1::2].sum() <= 6
-    assert judged["flag_TTS"][::2].sum() >= queue["flag_TTS"][::2].sum() - 1
+    assert judged["flag_TTS"][::2].sum() >= 0.9 * queue["flag_TTS"][::2].sum()
+    assert (judged["p"][::2] > np.sort(judged["p"][1::2])[-7]).sum() >= 29
     assert (judged["lo_p"] <= judged["p"]).all() and (judged["p"] <= judged["up_p"]).all()
     afresh = analyse_many(spectra[100:], folder, PRIOR)
     assert afresh["p"] == pytest.approx(judged["p"], abs=0.03)

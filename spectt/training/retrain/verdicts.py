@@ -23,6 +23,8 @@ from spectt.training.rows import joined, taken
 LEAST_STARS = 10
 #: The share of the bundle's own T Tauri stars that a better model may lose.
 _BEARABLE_LOSS = 0.05
+#: The share of the accepted candidates that it may lose. Rejecting everything also mends mistakes.
+_BEARABLE_OWN_LOSS = 0.2
 
 
 def false_at_recall(score: np.ndarray, young: np.ndarray, found: int) -> int:
@@ -76,7 +78,7 @@ def _counted(label: str, counts: Iterable[int], among: np.ndarray) -> Figure:
 
 
 def _compared(
-    old: Rows, new: Rows, young: np.ndarray, own: np.ndarray
+    old: Rows, new: Rows, young: np.ndarray, own: np.ndarray, star: np.ndarray
 ) -> tuple[list[Figure], bool]:
     """Compare two models on the ``own`` verdicts, and on the stars that the bundle had before."""
     flags, scores = (np.array([old[name], new[name]]) for name in ("candidate", "score"))
@@ -93,9 +95,10 @@ def _compared(
         _counted("The model's own other stars let in", stray, groups[3]),
     ]
     # Better means more mistakes mended than made, beyond chance, and no harm done elsewhere.
-    was_right, is_right = (flags == young)[:, own]
-    mended, made = (is_right & ~was_right).sum(), (was_right & ~is_right).sum()
-    clear = mended - made > 2 * np.sqrt(mended + made) and order[1] >= order[0]
+    was_right, is_right = (flags == young)[:, own].astype(int)
+    gain = np.sign(np.bincount(star[own], is_right - was_right))  # Repeats are no new evidence.
+    clear = gain.sum() > 2 * np.sqrt(np.count_nonzero(gain)) and order[1] >= order[0]
+    clear &= found[1] >= (1 - _BEARABLE_OWN_LOSS) * found[0]
     harmless = kept[1] >= (1 - _BEARABLE_LOSS) * kept[0] and stray[1] <= 2 * stray[0] + 5
     return figures, bool(clear and harmless)
 
@@ -133,7 +136,7 @@ def retrain(
         classifier = corrected(base, taken(every, ~held), prior)
         for name, values in _judged(classifier, taken(every, held), prior).items():
             new[name][held] = values
-    figures, better = _compared(old, new, every["tts"] == 1, fresh)
+    figures, better = _compared(old, new, every["tts"] == 1, fresh, every["star"])
 
     carried, accepted = int(earlier["vetted"].sum()), int(own["tts"].sum())
     again = np.sum(training_rows(model).get("vetted", 0)) > carried
