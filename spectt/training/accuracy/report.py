@@ -60,6 +60,10 @@ fifth at 30 and the rest at 50-100. Stars that show Li of their own (over 0.07 Ã
 are not used as hosts, and Li-rich giants have log g up to 3.2. The survey holds only the faults
 that we thought of, so a real one will give more false candidates.
 
+One LAMOST spectrum is left out of training and of these figures, because nobody has confirmed
+whether it is young: J054030.81+081704.2, near Î» Ori, which shows Li and H-alpha emission.
+`refined` makes it a candidate.
+
 {false_candidates}
 
 ![Recall against false candidates, and calibration](images/accuracy-candidates.png)
