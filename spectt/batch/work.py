@@ -1,6 +1,6 @@
 """What a worker does with a list of files, in this process, in another, or on a cluster."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -58,11 +58,20 @@ def process(job: Job, items: Sequence[Item]) -> Findings:
     kept: list[pixels.Pixels] = []
 
     def analyse(spectra: dict[int, Spectrum]) -> None:
-        for places, rows in _analysed(job, model, spectra):
-            if isinstance(rows, Exception):
-                failures[places[0]] = rows
-                continue
+        from spectt.analysis import analyse_many
+
+        attempts = [list(spectra)]
+        while attempts:
+            places = attempts.pop(0)
             group = [spectra[place] for place in places]
+            try:
+                rows = analyse_many(group, model, job.prior, job.all_indices)
+            except Exception as error:  # One spectrum must not cost the survey its run.
+                if len(places) == 1:
+                    failures[places[0]] = error
+                else:
+                    attempts += [[place] for place in places]
+                continue
             analysed.append((places, rows | chunks.pack_ids(one.id for one in group)))
             if job.keep_pixels:
                 kept.extend(pixels.pack(group[i]) for i in np.flatnonzero(rows["flag_TTS"] == 1))
@@ -97,22 +106,6 @@ def process(job: Job, items: Sequence[Item]) -> Findings:
 def failed(job: Job, item: Item, cause: str) -> Findings:
     """Return an error row for a file, which the next run will try again."""
     return Findings([(item.location.file, RETRY, 1)], _rows(job, [item], {0: ReadError(cause)}), [])
-
-
-def _analysed(
-    job: Job, model: "Model", spectra: dict[int, Spectrum]
-) -> Iterator[tuple[list[int], Rows | Exception]]:
-    """Yield places with their rows, or the place of a single spectrum with its failure."""
-    from spectt.analysis import analyse_many
-
-    try:
-        yield list(spectra), analyse_many(list(spectra.values()), model, job.prior, job.all_indices)
-    except Exception as error:  # One spectrum must not cost the survey its run.
-        if len(spectra) == 1:
-            yield list(spectra), error
-        else:
-            for place, spectrum in spectra.items():
-                yield from _analysed(job, model, {place: spectrum})
 
 
 def _read(job: Job, item: Item) -> list[Spectrum]:

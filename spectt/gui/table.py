@@ -235,29 +235,38 @@ class Table(QTableView):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         # Qt would call into Python several times for each cell, which takes longer than a spectrum.
-        theme, dirty, count = colours(), event.rect(), self.cells.rowCount()
+        dirty, count = event.rect(), self.cells.rowCount()
         shown = [
-            (column, field, self.columnViewportPosition(column), self.columnWidth(column))
-            for column, field in enumerate(FIELDS)
+            (column, self.columnViewportPosition(column), self.columnWidth(column))
+            for column in range(len(FIELDS))
             if not self.isColumnHidden(column)
         ]
-        height, first = self.verticalHeader().defaultSectionSize(), self.rowAt(dirty.top())
-        tops = range(self.rowViewportPosition(first), dirty.bottom() + 1, height)
-        elided = self.fontMetrics().elidedText
+        first, last = self.rowAt(dirty.top()), self.rowAt(dirty.bottom())  # -1 past the end
         with QPainter(self.viewport()) as painter:
             if not count:
-                paint_message(painter, QRectF(self.viewport().rect()), self.empty_text, theme)
-            for position, top in zip(range(first, count) if first >= 0 else (), tops, strict=False):
-                if position == self.position:
-                    painter.fillRect(0, top, self.width(), height, colour(theme.accent, 0.22))
-                for column, field, left, width in shown:
-                    text, ink = self.cells.cell(position, column)
-                    if text:
-                        rect = QRect(left + _PADDING, top, width - 2 * _PADDING, height)
-                        if not field.widest:
-                            text = elided(text, Qt.TextElideMode.ElideRight, rect.width())
-                        painter.setPen(colour(theme[ink]))
-                        painter.drawText(rect, _FLAGS[column], text)
+                paint_message(painter, QRectF(self.viewport().rect()), self.empty_text, colours())
+            elif first >= 0:
+                for position in range(first, count if last < 0 else last + 1):
+                    self._paint_row(painter, position, shown)
+
+    def _paint_row(
+        self, painter: QPainter, position: int, shown: list[tuple[int, int, int]]
+    ) -> None:
+        """Paint the cells of ``shown``, which holds each column with its left edge and width."""
+        theme, top, height = colours(), self.rowViewportPosition(position), self.rowHeight(position)
+        if position == self.position:
+            painter.fillRect(0, top, self.width(), height, colour(theme.accent, 0.22))
+        for column, left, width in shown:
+            text, ink = self.cells.cell(position, column)
+            if not text:
+                continue
+            rect = QRect(left + _PADDING, top, width - 2 * _PADDING, height)
+            if not FIELDS[column].widest:
+                text = self.fontMetrics().elidedText(
+                    text, Qt.TextElideMode.ElideRight, rect.width()
+                )
+            painter.setPen(colour(theme[ink]))
+            painter.drawText(rect, _FLAGS[column], text)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         event.ignore()  # Qt would search the table for the letter, one slow cell at a time.

@@ -158,7 +158,8 @@ def _as_errors(pixels: Pixels, values: np.ndarray) -> str | None:
     # Errors near 1 have the size of their own ivar, but they rise where it falls.
     trend = np.corrcoef(np.log([values, ivar]))[0, 1] if np.ptp(values) and np.ptp(ivar) else 0
     nearer = abs(np.log(as_ivar)) < abs(np.log(as_error))
-    if trend > 0 if abs(trend) > 0.2 else nearer:
+    like_ivar = trend > 0 if abs(trend) > 0.2 else nearer
+    if like_ivar:
         return "ivar" if 0.3 < as_ivar < 3 else None
     # The scatter includes the star's own fine lines, so true errors may lie far below it.
     return "error" if 0.03 < as_error < 4 else None

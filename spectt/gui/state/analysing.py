@@ -171,8 +171,15 @@ class Analysing:
         assert session.project
         folder = autosave.model_folder(session.project)
         self.noted(f"The retrained model is saved in {retrained.save(folder)}.")
-        queue = {"group": "candidates", "picked": None, "search": "", "unvetted": True}
-        self.set_model(str(folder), prior=None, **queue, sort="p", descending=True)
+        self.set_model(
+            str(folder),
+            group="candidates",
+            picked=None,
+            search="",
+            unvetted=True,
+            sort="p",
+            descending=True,
+        )
 
     def _use(self, project: Project) -> None:
         self.question = None

@@ -94,12 +94,12 @@ def _compared(
         _counted("The model's own T Tauri stars found", kept, groups[2]),
         _counted("The model's own other stars let in", stray, groups[3]),
     ]
-    # Better means more mistakes mended than made, beyond chance, and no harm done elsewhere.
+    # Better means more mistakes mended than made, beyond chance, and little harm done.
     was_right, is_right = (flags == young)[:, own].astype(int)
     gain = np.sign(np.bincount(star[own], is_right - was_right))  # Repeats are no new evidence.
     clear = gain.sum() > 2 * np.sqrt(np.count_nonzero(gain)) and order[1] >= order[0]
-    clear &= found[1] >= (1 - _BEARABLE_OWN_LOSS) * found[0]
     harmless = kept[1] >= (1 - _BEARABLE_LOSS) * kept[0] and stray[1] <= 2 * stray[0] + 5
+    harmless &= found[1] >= (1 - _BEARABLE_OWN_LOSS) * found[0]
     return figures, bool(clear and harmless)
 
 
