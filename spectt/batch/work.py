@@ -100,6 +100,7 @@ def process(job: Job, items: Sequence[Item]) -> Findings:
         for name in analysed[0][1].keys() - {"file"}:
             rows[name][places] = np.concatenate([values[name] for _, values in analysed])
     unlucky = {owners[row].location.file for row, error in failures.items() if _may_pass(error)}
+    failures.clear()  # Their tracebacks lead back here, and would keep the whole chunk alive.
     return Findings([(f, RETRY if f in unlucky else stamp, n) for f, stamp, n in files], rows, kept)
 
 

@@ -205,6 +205,7 @@ def test_a_cluster_survives_the_loss_of_a_worker(tmp_path, project, folder, expe
 
 def test_a_worker_holds_nothing_of_a_finished_chunk(tmp_path):
     items = [Item(Location(str(path))) for path in write_simulated(tmp_path, 3)]
+    items.append(Item(Location(str(tmp_path / "missing.fits"))))
     job = work.Job(
         "refined", spectt.load_model("refined").hash, 0.002, False, (ReadOptions(),), False
     )
